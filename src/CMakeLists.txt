@@ -1,0 +1,14 @@
+# cardis_module(<name> [PUBLIC libraries...] [PRIVATE libraries...])
+# Builds every source below the current folder as the library cardis_<name>.
+function(cardis_module name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(cardis_${name} STATIC ${sources})
+  target_include_directories(cardis_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                            PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(cardis_${name} ${ARGN})
+  # Highway compiles a kernel file once per CPU target by including it again.
+  list(FILTER sources INCLUDE REGEX "kernels\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+cardis_add_subdirectories()

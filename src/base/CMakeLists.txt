@@ -1,0 +1,1 @@
+cardis_module(base PUBLIC fmt::fmt Threads::Threads PRIVATE spdlog::spdlog PkgConfig::isal)

@@ -1,0 +1,1 @@
+cardis_test(base cardis_base)
