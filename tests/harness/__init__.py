@@ -1,0 +1,1 @@
+"""Runs Cardis and its peers as real processes, for the end-to-end tests and the benchmarks."""
