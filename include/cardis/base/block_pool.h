@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+/// Memory for stored values. General allocators round a request up by as much as a quarter, which
+/// at the sizes of sketches is most of what can be saved. Those sizes come from slabs with finer
+/// classes, and empty slabs go back to the system. Other sizes come from malloc, as all do under a
+/// sanitizer. Thread-safe.
+namespace cardis {
+
+struct Block {
+  char* data;
+  std::size_t size;
+};
+
+/// Returns at least `size` bytes, which must not be zero. The block's address and size are both
+/// multiples of 8. Throws std::bad_alloc.
+Block allocate_block(std::size_t size);
+/// Takes back a block exactly as allocate_block() returned it.
+void free_block(Block block) noexcept;
+
+/// The bytes in slabs that have not been given back to the system, whether in use or not.
+std::size_t block_pool_footprint();
+
+}  // namespace cardis

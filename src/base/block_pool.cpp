@@ -1,0 +1,225 @@
+#include "cardis/base/block_pool.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <boost/intrusive/list.hpp>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <vector>
+
+#include "cardis/base/spin_mutex.h"
+
+namespace cardis {
+namespace pool {
+namespace {
+
+#ifdef CARDIS_SANITIZED
+constexpr bool kEnabled = false;
+#else
+constexpr bool kEnabled = true;
+#endif
+
+// Sparse sketches fall in the small classes. The large class is a dense sketch with its annex.
+constexpr std::size_t kStep = 32;
+constexpr std::size_t kSmallAbove = 256;
+constexpr std::size_t kSmallUpTo = 3072;
+constexpr std::size_t kLargeAbove = 12288;
+constexpr std::size_t kLargeUpTo = 12480;
+
+constexpr std::size_t kSmallSlab = std::size_t{64} << 10;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+constexpr std::size_t kRegion = std::size_t{64} << 20;
+
+constexpr std::size_t round_up(std::size_t size, std::size_t step) {
+  return (size + step - 1) / step * step;
+}
+
+/// Hands out slabs of one size, aligned to that size. Address space is never unmapped, so that the
+/// process keeps few mappings however slabs come and go.
+class SlabSource {
+ public:
+  /// Up to `spares` empty slabs stay resident, so that churn costs no page faults.
+  SlabSource(std::size_t slab_size, std::size_t spares) : slab_size_(slab_size), spares_(spares) {
+    resident_.reserve(spares);
+  }
+
+  std::size_t slab_size() const { return slab_size_; }
+
+  std::size_t footprint() {
+    const std::lock_guard lock(mutex_);
+    return (mapped_ - vacant_.size()) * slab_size_;
+  }
+
+  char* take() {
+    const std::lock_guard lock(mutex_);
+    if (resident_.empty() && vacant_.empty()) map_region();
+    std::vector<char*>& slabs = resident_.empty() ? vacant_ : resident_;
+    char* slab = slabs.back();
+    slabs.pop_back();
+    return slab;
+  }
+
+  void give_back(char* slab) noexcept {
+    std::unique_lock lock(mutex_);
+    if (resident_.size() < spares_) return resident_.push_back(slab);
+    lock.unlock();
+    madvise(slab, slab_size_, MADV_DONTNEED);
+    lock.lock();
+    vacant_.push_back(slab);
+  }
+
+ private:
+  void map_region() {
+    const std::size_t count = kRegion / slab_size_;
+    vacant_.reserve(std::bit_ceil(mapped_ + count));  // so that give_back() never allocates
+    std::size_t length = kRegion + slab_size_;
+    void* region = mmap(nullptr, length, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (region == MAP_FAILED) throw std::bad_alloc();
+    madvise(region, length, MADV_NOHUGEPAGE);
+    char* first = static_cast<char*>(std::align(slab_size_, kRegion, region, length));
+    for (std::size_t i = count; i-- > 0;) vacant_.push_back(first + i * slab_size_);
+    mapped_ += count;
+  }
+
+  const std::size_t slab_size_;
+  const std::size_t spares_;
+  SpinMutex mutex_;
+  std::size_t mapped_ = 0;
+  std::vector<char*> resident_;
+  std::vector<char*> vacant_;
+};
+
+/// The head of a slab. Its blocks follow, and are first touched when they are first handed out.
+struct alignas(64) Slab : boost::intrusive::list_base_hook<> {
+  char* freed = nullptr;  // each free block begins with the address of the next
+  std::size_t carved = 0;
+  std::size_t in_use = 0;
+};
+
+/// The blocks of one size.
+class alignas(64) SizeClass {
+ public:
+  void set_up(SlabSource& source, std::size_t block_size) {
+    source_ = &source;
+    block_size_ = block_size;
+    blocks_per_slab_ = (source.slab_size() - sizeof(Slab)) / block_size;
+  }
+
+  Block allocate() {
+    const std::lock_guard lock(mutex_);
+    if (with_room_.empty()) add_slab();
+    Slab& slab = with_room_.front();
+    char* block = slab.freed;
+    if (block != nullptr) {
+      std::memcpy(static_cast<void*>(&slab.freed), block, sizeof block);
+    } else {
+      block = reinterpret_cast<char*>(&slab + 1) + slab.carved * block_size_;
+      if (++slab.carved == blocks_per_slab_) prefer_huge_page(&slab);
+    }
+    if (++slab.in_use == blocks_per_slab_) with_room_.pop_front();
+    return {block, block_size_};
+  }
+
+  void free(char* block) noexcept {
+    char* start = block - (reinterpret_cast<std::uintptr_t>(block) & (source_->slab_size() - 1));
+    Slab& slab = *reinterpret_cast<Slab*>(start);
+    std::unique_lock lock(mutex_);
+    std::memcpy(block, static_cast<const void*>(&slab.freed), sizeof block);
+    slab.freed = block;
+    if (slab.in_use-- == blocks_per_slab_) with_room_.push_front(slab);
+    if (slab.in_use > 0) return;
+    with_room_.erase(with_room_.iterator_to(slab));
+    --slabs_;
+    lock.unlock();
+    source_->give_back(start);
+  }
+
+ private:
+  /// A huge page is resident as a whole. So a slab asks for one when it has filled, or from the
+  /// start once the class is so large that one slab is a small share of it.
+  static constexpr std::size_t kSlabsBeforeHugePages = 32;
+
+  void add_slab() {
+    char* slab = source_->take();
+    if (++slabs_ > kSlabsBeforeHugePages) prefer_huge_page(slab);
+    with_room_.push_front(*new (slab) Slab);
+  }
+
+  void prefer_huge_page(void* slab) const {
+    if (source_->slab_size() == kHugePage) madvise(slab, kHugePage, MADV_HUGEPAGE);
+  }
+
+  SpinMutex mutex_;
+  boost::intrusive::list<Slab, boost::intrusive::constant_time_size<false>> with_room_;
+  SlabSource* source_ = nullptr;
+  std::size_t block_size_ = 0;
+  std::size_t blocks_per_slab_ = 0;
+  std::size_t slabs_ = 0;
+};
+
+struct Pool {
+  Pool() {
+    for (std::size_t i = 0; i < small.size(); ++i) {
+      small[i].set_up(small_slabs, kSmallAbove + (i + 1) * kStep);
+    }
+    large.set_up(large_slabs, kLargeUpTo);
+  }
+
+  SlabSource small_slabs{kSmallSlab, 4};
+  SlabSource large_slabs{kHugePage, 1};
+  std::array<SizeClass, (kSmallUpTo - kSmallAbove) / kStep> small;
+  SizeClass large;
+};
+
+/// Never destroyed, since other static objects may hold blocks.
+Pool& instance() {
+  static Pool& pool = *new Pool;
+  return pool;
+}
+
+/// Null for the sizes that malloc serves.
+SizeClass* class_for(std::size_t size) {
+  if (!kEnabled || size <= kSmallAbove) return nullptr;
+  if (size <= kSmallUpTo) return &instance().small[(size - kSmallAbove - 1) / kStep];
+  return size > kLargeAbove && size <= kLargeUpTo ? &instance().large : nullptr;
+}
+
+/// The size to which mimalloc and jemalloc would round a request: four classes to each doubling,
+/// then whole pages. Asking for it outright makes the spare room usable and the accounting true.
+std::size_t malloc_size_for(std::size_t size) {
+  if (!kEnabled) return round_up(size, 8);
+  return round_up(size, std::clamp<std::size_t>(std::bit_floor(size) / 4, 16, 32 << 10));
+}
+
+}  // namespace
+}  // namespace pool
+
+Block allocate_block(std::size_t size) {
+  if (pool::SizeClass* size_class = pool::class_for(size)) return size_class->allocate();
+  size = pool::malloc_size_for(size);
+  void* data = std::malloc(size);
+  if (data == nullptr) throw std::bad_alloc();
+  return {static_cast<char*>(data), size};
+}
+
+void free_block(Block block) noexcept {
+  if (pool::SizeClass* size_class = pool::class_for(block.size)) {
+    size_class->free(block.data);
+  } else {
+    std::free(block.data);
+  }
+}
+
+std::size_t block_pool_footprint() {
+  return pool::instance().small_slabs.footprint() + pool::instance().large_slabs.footprint();
+}
+
+}  // namespace cardis

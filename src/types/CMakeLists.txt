@@ -1,0 +1,1 @@
+cardis_module(types PUBLIC cardis_base PRIVATE PkgConfig::hwy)

@@ -1,0 +1,1 @@
+cardis_test(types cardis_types)
