@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "cardis/base/buffer.h"
+#include "cardis/base/clock.h"
+#include "cardis/types/value.h"
+
+/// Redis's snapshot and DUMP formats, over bytes in memory.
+///
+/// A snapshot is a header, any number of chunks of keys in any order, and a trailer.
+namespace cardis::rdb {
+
+/// A named note about the snapshot as a whole. Readers pass over names they do not know.
+struct AuxField {
+  std::string_view name;
+  std::string_view value;
+};
+
+void write_header(Buffer& out, std::span<const AuxField> fields = {});
+
+/// Appends keys to one chunk. A chunk names its databases itself, so it does not depend on the
+/// chunks before it: use a new writer for each.
+class ChunkWriter {
+ public:
+  void write(Buffer& out, int db, std::string_view key, const types::Value& value,
+             std::optional<Millis> deadline);
+
+ private:
+  std::optional<int> db_;
+};
+
+/// `checksum` is the crc64() of every byte of the snapshot before the trailer.
+void write_trailer(Buffer& out, std::uint64_t checksum);
+
+}  // namespace cardis::rdb

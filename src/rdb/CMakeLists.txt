@@ -1,0 +1,1 @@
+cardis_module(rdb PUBLIC cardis_base cardis_types PRIVATE PkgConfig::lzf)

@@ -1,0 +1,1 @@
+cardis_test(rdb cardis_rdb)
