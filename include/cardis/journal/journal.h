@@ -1,0 +1,155 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cardis/base/buffer.h"
+#include "cardis/base/spin_mutex.h"
+
+namespace cardis::journal {
+
+class LogFile;
+
+/// A place in the stream of writes: the number of bytes appended before it since start-up.
+using Position = std::uint64_t;
+
+/// Redis's `appendfsync` values.
+enum class SyncPolicy { kAlways, kEverySecond, kNever };
+
+/// A second reader of the stream, such as a replication backlog.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  /// Receives the RESP commands that end at `end`, once they are in the log file (if there is one).
+  /// Calls come in order and one at a time, from any thread. They must not block on I/O, lock
+  /// stripes or call the journal.
+  virtual void receive(std::string_view records, Position end) noexcept = 0;
+};
+
+/// The ordered stream of all writes. Commands append to it under their stripe locks, and event
+/// loops commit it to a file and a feed, in groups, before replies leave.
+///
+/// Thread-safe. It starts no thread: its owner calls retry() and sync() from time to time.
+class Journal {
+ public:
+  // Serving
+
+  /// Whether a file or a feed is attached. It does not turn on while the caller holds a stripe.
+  bool recording() const { return recording_.load(std::memory_order_relaxed); }
+
+  /// Whether a write command of about `bytes` may run. If not, failure() says why. Now and then it
+  /// reserves disk room, so call it outside stripe locks.
+  bool admit(std::size_t bytes) {
+    return appended() + bytes <= admit_limit_.load(std::memory_order_relaxed) ||
+           admit_slowly(bytes);
+  }
+
+  /// Adds whole RESP commands that start in `first_db` and leave `last_db` selected, and returns
+  /// the position of their end. Call it under the stripe locks that the commands ran under.
+  Position append(int first_db, int last_db, std::string_view records);
+
+  /// Writes all that is appended, as one frame. If that fails, stuck() turns true and the bytes
+  /// wait for retry().
+  void commit() noexcept;
+
+  Position appended() const { return appended_.load(std::memory_order_acquire); }
+  /// A reply may leave once this reaches the last write that it observed.
+  Position committed() const { return committed_.load(std::memory_order_acquire); }
+  /// Whether a disk failure is keeping committed() behind appended().
+  bool stuck() const { return halted_.load(std::memory_order_relaxed) && committed() < appended(); }
+  /// Why writes are being refused; empty if they are not.
+  std::string failure() const;
+
+  // Cuts. None does I/O. To attach something, or to pair the stream with a snapshot, make the cut
+  // while all stripes are locked or before serving, and call retry() after unlocking.
+
+  /// Returns a position from which the stream can be replayed without what came before.
+  Position cut();
+  /// Cuts, and sends what follows to `file`, which may be null.
+  Position switch_file(std::shared_ptr<LogFile> file);
+  /// Cuts, and sends what follows to `feed`, which may be null.
+  Position switch_feed(std::shared_ptr<Feed> feed);
+
+  // Upkeep
+
+  void set_sync_policy(SyncPolicy policy) { policy_ = policy; }
+  /// Like commit(), but also completes cuts and tries again whatever has failed.
+  void retry() noexcept;
+  /// Syncs what has been written, oldest file first, without holding up commits. Returns false,
+  /// and needs_rewrite() turns true, if the disk may not hold it all.
+  bool sync() noexcept;
+  /// Whether the files cannot be trusted to hold the data. Writes are refused until rebase().
+  bool needs_rewrite() const;
+  /// Reports that a snapshot taken at the last switch_file() is safely on disk, so that earlier
+  /// files no longer matter, nor do their failures.
+  void rebase() noexcept;
+
+ private:
+  static constexpr Position kUnlimited = std::numeric_limits<Position>::max();
+  static constexpr int kNoDatabase = -1;
+
+  /// The records of one frame, and the switches that take effect after them.
+  struct Batch {
+    Buffer frame;  ///< Empty, or room for a mark followed by the records.
+    int db = 0;    ///< The database selected where the records start.
+    Position end = 0;
+    std::optional<std::shared_ptr<LogFile>> next_file;
+    std::optional<std::shared_ptr<Feed>> next_feed;
+  };
+
+  bool admit_slowly(std::size_t bytes);
+
+  // These need append_mutex_.
+  Batch& seal();
+  Batch& seal_for_cut();
+
+  // These need commit_mutex_.
+  void collect();
+  void drain() noexcept;
+  void deliver(Batch& batch);
+  bool make_room(std::size_t bytes);
+  std::string file_failure() const;
+  void publish();
+
+  // Read by every command, and seldom written.
+  std::atomic<bool> recording_{false};
+  std::atomic<bool> halted_{false};
+  std::atomic<SyncPolicy> policy_{SyncPolicy::kEverySecond};
+  std::atomic<std::size_t> refuse_from_{kUnlimited};  ///< Writes this large are refused at once.
+
+  alignas(64) SpinMutex append_mutex_;  ///< Taken after commit_mutex_, and never held over I/O.
+  int selected_db_ = kNoDatabase;
+  std::atomic<Position> appended_{0};
+  Buffer pending_;
+  int pending_db_ = 0;
+  bool wants_file_ = false;
+  bool wants_feed_ = false;
+  std::vector<Batch> sealed_;
+
+  alignas(64) std::atomic<Position> committed_{0};
+  std::atomic<Position> admit_limit_{kUnlimited};
+
+  alignas(64) mutable SpinMutex commit_mutex_;
+  std::vector<Batch> unwritten_;
+  Buffer spare_;
+  Position written_ = 0;
+  std::shared_ptr<LogFile> file_;
+  std::vector<std::shared_ptr<LogFile>> retired_;  ///< Complete but not yet synced, oldest first.
+  std::shared_ptr<Feed> feed_;
+  std::string write_failure_;
+  std::string room_failure_;
+  std::size_t no_room_from_ = kUnlimited;  ///< The smallest write that room_failure_ applies to.
+
+  mutable SpinMutex failure_mutex_;
+  std::string failure_;
+};
+
+}  // namespace cardis::journal

@@ -1,0 +1,1 @@
+cardis_module(journal PUBLIC cardis_base)
