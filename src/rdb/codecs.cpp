@@ -1,11 +1,12 @@
 #include "rdb/codecs.h"
 
-#include <initializer_list>
-
 namespace cardis::rdb {
 
 std::span<const ModuleCodec* const> module_codecs() {
-  static const std::initializer_list<const ModuleCodec*> kCodecs = {};
+  static constexpr const ModuleCodec* kCodecs[] = {
+      &kRoaring32Codec,
+      &kRoaring64Codec,
+  };
   return kCodecs;
 }
 

@@ -22,6 +22,9 @@ struct ModuleCodec {
   types::Value (*read)(ModuleReader& in, unsigned version);
 };
 
+extern const ModuleCodec kRoaring32Codec;
+extern const ModuleCodec kRoaring64Codec;
+
 std::span<const ModuleCodec* const> module_codecs();
 
 }  // namespace cardis::rdb

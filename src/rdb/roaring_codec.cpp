@@ -1,0 +1,33 @@
+#include "cardis/types/roaring.h"
+#include "rdb/codecs.h"
+
+// Version 1 is one field: the portable format of the value's width.
+namespace cardis::rdb {
+namespace {
+
+template <class Id>
+constexpr ModuleCodec make_roaring_codec(std::string_view name) {
+  using Stored = types::RoaringValue<Id>;
+  return {
+      .kind = Stored::kKind,
+      .name = name,
+      .version = 1,
+      .write =
+          [](ModuleWriter& out, const types::Value& value) {
+            Buffer bytes;
+            value.as<Stored>()->ids().serialize(bytes, Stored::kWidth);
+            out.write_bytes(bytes.view());
+          },
+      .read = [](ModuleReader& in, unsigned) -> types::Value {
+        return std::make_unique<Stored>(
+            types::Roaring::deserialize(in.read_bytes(), Stored::kWidth));
+      },
+  };
+}
+
+}  // namespace
+
+const ModuleCodec kRoaring32Codec = make_roaring_codec<std::uint32_t>("cardisR32");
+const ModuleCodec kRoaring64Codec = make_roaring_codec<std::uint64_t>("cardisR64");
+
+}  // namespace cardis::rdb
