@@ -1,0 +1,2 @@
+add_executable(cardis-load load/main.cpp load/request_template.cpp load/traffic.cpp)
+target_link_libraries(cardis-load PRIVATE cardis_base)

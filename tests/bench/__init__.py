@@ -1,0 +1,1 @@
+"""Measures Cardis beside Redis and Valkey. Run it with scripts/bench."""
