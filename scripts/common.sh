@@ -19,7 +19,7 @@ offer_help() {
   fi
 }
 
-# build_folder FLAVOUR: release, asan (with UBSan and libFuzzer) or tsan.
+# build_folder FLAVOUR: release, asan (with UBSan and libFuzzer), tsan, or lint (never built).
 build_folder() {
   if [[ $1 == release ]]; then echo "$root/build"; else echo "$root/build-$1"; fi
 }
@@ -34,15 +34,23 @@ configure() {
     release) options+=(-DCMAKE_BUILD_TYPE=Release) ;;
     asan) options+=("${sanitized[@]}" "-DCARDIS_SANITIZE=address,undefined,fuzzer-no-link") ;;
     tsan) options+=("${sanitized[@]}" -DCARDIS_SANITIZE=thread) ;;
+    lint) options+=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug) ;;
     *) die "unknown build '$flavour': choose release, asan or tsan" ;;
   esac
   if [[ ${CI:-} == true ]]; then options+=(-DCARDIS_WERROR=ON); fi
-  cmake -S "$root" -B "$(build_folder "$flavour")" --log-level=WARNING "${options[@]}" "${@:2}"
+  cmake -S "$root" -B "$(build_folder "$flavour")" --log-level=WARNING "${options[@]}" "${@:2}" >/dev/null
 }
 
 # build FLAVOUR [targets...]
 build() {
   ninja -C "$(build_folder "$1")" -j "$(nproc)" "${@:2}"
+}
+
+# Installs what the programs need, and builds them without the tests.
+build_programs() {
+  "$root/scripts/install-dependencies" build
+  configure release -DCARDIS_TESTS=OFF
+  build release
 }
 
 # The Python with current clients if the peers are installed, and the distribution's otherwise.
