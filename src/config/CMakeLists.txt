@@ -1,0 +1,1 @@
+cardis_module(config PUBLIC cardis_base)
