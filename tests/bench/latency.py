@@ -10,7 +10,7 @@ from pathlib import Path
 from bench.report import Row, duration, size
 from bench.rig import ON_CLIENT_CORE, Rig, medians
 from bench.workload import dense_sketches, sketches
-from harness.load import Load, Timings
+from harness.load import Load, Timings, expire_together
 from harness.server import Server, wait_until
 
 _RATE, _SECONDS = 20_000, 2
@@ -27,31 +27,18 @@ def _visits(rig: Rig) -> str:
     return f"PFADD uv:{{rand%{rig.count(_DENSE_KEYS)}}} user:{{new}}"
 
 
-def _is_idle(server: Server) -> bool:
-    info = server.info("persistence")
-    return info["rdb_bgsave_in_progress"] == info["aof_rewrite_in_progress"] == "0"
-
-
-def _expire_together(rig: Rig, server: Server) -> None:
-    """Gives the small keys one deadline, and returns just before it."""
-    keys = rig.count(_SMALL_KEYS)
-    trial = Load("PEXPIRE small:{i} 86400000", keys).run(server).elapsed
-    deadline = time.time() + 1.5 * trial + 0.3
-    Load(f"PEXPIREAT small:{{i}} {int(deadline * 1000)}", keys).run(server)
-    time.sleep(max(0, deadline - 0.1 - time.time()))
-
-
 def _scenario(rig: Rig, server: Server, name: str) -> Timings:
     commands = "PFADD fresh:{i} user:{new}" if name == "Table growth" else _visits(rig)
     trigger = {"Snapshot": "BGSAVE", "Log rewrite": "BGREWRITEAOF"}.get(name, "PING")
     if name == "Mass expiry":
-        _expire_together(rig, server)
+        deadline = expire_together(server, "small", rig.count(_SMALL_KEYS))
+        time.sleep(max(0, deadline - 0.1 - time.time()))
     load = Load(commands, rig.count(_RATE * _SECONDS), depth=1, rate=_RATE)
     seed = 100 + _SCENARIOS.index(name)
     timings = load.run(
         server, seed, wrapper=ON_CLIENT_CORE, meanwhile=partial(server.call, trigger)
     )
-    wait_until(partial(_is_idle, server))
+    wait_until(lambda: not server.is_saving())
     return timings
 
 
@@ -86,7 +73,7 @@ def snapshot_memory(rig: Rig) -> Iterator[Row]:
 
             def watch() -> None:
                 server.call("BGSAVE")
-                while len(readings) == 1 or not _is_idle(server):
+                while len(readings) == 1 or server.is_saving():
                     readings.append(_memory_with_children(server.pid))
                     time.sleep(0.01)
 

@@ -9,7 +9,7 @@ from functools import partial
 from operator import itemgetter
 
 from bench.report import Row, duration, per_second, size, verdict
-from bench.rig import Rig, cpu_seconds, medians
+from bench.rig import Rig, medians
 from bench.workload import dense_sketches, ids, sketches, window
 from bench.workloads.main import HOT_PFADD
 from harness.load import Load
@@ -96,7 +96,9 @@ def idle(rig: Rig) -> Iterator[Row]:
     with contextlib.ExitStack() as stack:
         servers = [stack.enter_context(rig.server(kind, setup, log=True)) for kind in rig.kinds]
         time.sleep(seconds / 2)
-        before = {server: cpu_seconds(server) for server in servers}
+        before = {server: server.cpu_seconds() for server in servers}
         time.sleep(seconds)
-        used = {server.kind: (cpu_seconds(server) - before[server]) / seconds for server in servers}
+        used = {
+            server.kind: (server.cpu_seconds() - before[server]) / seconds for server in servers
+        }
     yield Row(name, used, duration)

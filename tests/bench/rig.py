@@ -1,13 +1,11 @@
 """What every suite shares: the servers to compare, where they run, and how they take turns."""
 
 import contextlib
-import ctypes
 import os
 import re
 import shutil
 import statistics
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,14 +75,6 @@ class Rig:
 
 def medians(samples: Mapping[str, Sequence[T]], figure: Callable[[T], float]) -> dict[str, float]:
     return {kind: statistics.median(map(figure, values)) for kind, values in samples.items()}
-
-
-def cpu_seconds(server: Server) -> float:
-    """User and kernel time of all the server's threads, to the nanosecond."""
-    clock = ctypes.c_int()
-    if error := ctypes.CDLL(None).clock_getcpuclockid(server.pid, ctypes.byref(clock)):
-        raise OSError(error, os.strerror(error))
-    return time.clock_gettime(clock.value)
 
 
 def _flush_files(directory: Path) -> None:

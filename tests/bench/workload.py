@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from bench.report import Row, duration
-from bench.rig import ON_CLIENT_CORE, ON_SERVER_CORE, Rig, cpu_seconds, medians
+from bench.rig import ON_CLIENT_CORE, ON_SERVER_CORE, Rig, medians
 from harness.load import Load
 
 _SYNC_PERIOD = 1.2  # seconds within which "appendfsync everysec" has synced what was written
@@ -70,14 +70,14 @@ def _costs(rig: Rig, workload: Workload, log: bool, wrapper: Sequence[str]) -> d
         run = run.scaled(rig.scale)
         with contextlib.ExitStack() as stack:
             server = stack.enter_context(rig.server(kind, setup, log=log, wrapper=wrapper))
-            before = cpu_seconds(server)
+            before = server.cpu_seconds()
             run.run(server, wrapper=ON_CLIENT_CORE)
             cleanup = stack.pop_all()
 
         def finish() -> tuple[float, object]:
             with cleanup:
                 time.sleep(_SYNC_PERIOD if log else 0)
-                cost = (cpu_seconds(server) - before) / run.operations
+                cost = (server.cpu_seconds() - before) / run.operations
                 return cost, server.call(*workload.check.split()) if workload.check else None
 
         # The background sync is part of the cost. The next server has its turn while we wait.

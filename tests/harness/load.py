@@ -3,6 +3,7 @@
 import contextlib
 import json
 import subprocess
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -55,3 +56,11 @@ class Load:
             if process.wait() != 0:
                 raise RuntimeError(f"{server.kind} failed under: {self.commands[:80]}")
         return Timings(**json.loads(report))
+
+
+def expire_together(server: Server, prefix: str, keys: int) -> float:
+    """Gives prefix:0, prefix:1 and so on one deadline, soon after this returns, and returns it."""
+    trial = Load(f"PEXPIRE {prefix}:{{i}} 86400000", keys).run(server).elapsed
+    deadline = time.time() + 2 * trial + 0.3
+    Load(f"PEXPIREAT {prefix}:{{i}} {int(deadline * 1000)}", keys).run(server)
+    return deadline

@@ -42,3 +42,8 @@ def program(name: str) -> Path:
 def server_program(kind: str) -> Path:
     """`kind` is cardis, redis (8.8), valkey (9.1) or debian (the distribution's Redis)."""
     return program(_SERVERS[kind])
+
+
+def is_sanitized() -> bool:
+    """Sanitizers hold on to freed memory, so resident size says nothing in such a build."""
+    return b"__asan_init" in server_program("cardis").read_bytes()

@@ -1,5 +1,7 @@
 """One server process, on a free loopback port and in a folder of its own."""
 
+import ctypes
+import os
 import random
 import re
 import signal
@@ -138,9 +140,21 @@ class Server:
         lines = self.call("INFO", section).decode().splitlines()
         return dict(line.split(":", 1) for line in lines if ":" in line)
 
+    def is_saving(self) -> bool:
+        """Whether a snapshot or a log rewrite is under way."""
+        info = self.info("persistence")
+        return "1" in (info["rdb_bgsave_in_progress"], info["aof_rewrite_in_progress"])
+
     def resident_bytes(self) -> int:
         status = Path(f"/proc/{self.pid}/smaps_rollup").read_text()
         return int(status.split("Rss:")[1].split()[0]) * 1024
+
+    def cpu_seconds(self) -> float:
+        """User and kernel time of all the server's threads, to the nanosecond."""
+        clock = ctypes.c_int()
+        if error := ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock)):
+            raise OSError(error, os.strerror(error))
+        return time.clock_gettime(clock.value)
 
     def _executable(self) -> Path:
         executable = server_program(self.kind)

@@ -18,7 +18,8 @@ namespace cardis::load {
 namespace {
 
 constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
-constexpr int kPatienceSeconds = 60;
+constexpr std::int64_t kNanosPerMilli = 1'000'000;
+constexpr std::int64_t kPatienceMillis = 60'000;
 constexpr std::size_t kReadSize = 64 * 1024;
 
 std::int64_t now_nanos() {
@@ -147,10 +148,13 @@ Timings Traffic::run() {
       if (!paced && clients_[i]->ready_for_batch()) clients_[i]->release_batch(now_nanos());
       events[i] = clients_[i]->interest();
     }
-    // A paced run spins, because a timer's slack would count as the server's latency.
-    const bool spin = paced && next < batch_count_;
-    const int ready = ::poll(events.data(), events.size(), spin ? 0 : kPatienceSeconds * 1000);
-    if (ready == 0 && !spin) throw std::runtime_error("the server stopped answering");
+    // The last millisecond before a batch is due is spun: a timer's slack would count as latency.
+    const bool more_due = paced && next < batch_count_;
+    const std::int64_t wait =
+        more_due ? std::max<std::int64_t>(0, (due(next) - now_nanos()) / kNanosPerMilli - 1)
+                 : kPatienceMillis;
+    const int ready = ::poll(events.data(), events.size(), static_cast<int>(wait));
+    if (ready == 0 && !more_due) throw std::runtime_error("the server stopped answering");
     if (checked(ready, "poll") == 0) continue;
     for (std::size_t i = 0; i < clients_.size(); ++i) {
       if (events[i].revents & POLLOUT) clients_[i]->send();
