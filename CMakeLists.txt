@@ -50,6 +50,7 @@ function(cardis_add_subdirectories)
 endfunction()
 
 add_subdirectory(src)
+add_subdirectory(scripts/packaging)
 if(CARDIS_TESTS)
   enable_testing()
   add_subdirectory(tests)

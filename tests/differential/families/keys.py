@@ -4,6 +4,7 @@ from differential.draw import Draw
 from harness.resp import Argument, Command
 
 _PATTERNS = ["*", "hll:*", "*:[0-2]", "?e*:[^1]", "*t*t*", "text:\\1", "[", "*[3-1]", ""]
+_DATABASES = ["0", "1", "1", "-1", "16", "x"]
 _CONDITIONS = ["NX", "XX", "GT", "LT"]
 
 
@@ -27,11 +28,11 @@ def command(draw: Draw) -> Command:
         ["TYPE", key],
         [draw.choice(["RENAME", "RENAMENX"]), key, sibling],
         ["COPY", key, sibling, *draw.flags("REPLACE")],
-        ["COPY", key, other, "DB", draw.choice([0, 1, 16, "x"]), *draw.flags("REPLACE")],
-        ["MOVE", key, draw.choice([0, 1, -1, 16, "x"])],
+        ["COPY", key, other, "DB", draw.choice(_DATABASES), *draw.flags("REPLACE")],
+        ["MOVE", key, draw.choice(_DATABASES)],
         ["KEYS", draw.choice(_PATTERNS)],
         ["DBSIZE"],
-        ["SELECT", draw.choice([0] * 8 + [1, 16, "x"])],
+        ["SELECT", draw.choice(["0"] * 8 + _DATABASES)],
         _restore(draw, sibling),
         ["EXPIRE", key, draw.lifetime(), *draw.flags(*_CONDITIONS)],
         ["PEXPIRE", key, draw.lifetime(1000), *draw.flags(*_CONDITIONS)],
