@@ -17,7 +17,8 @@ class FunctionRef<Result(Parameters...)> {
     requires(!std::is_same_v<std::remove_cvref_t<Callable>, FunctionRef> &&
              std::is_invocable_r_v<Result, const Callable&, Parameters...>)
   FunctionRef(const Callable& callable)
-      : callable_(std::addressof(callable)), invoke_([](const void* self, Parameters... values) {
+      : callable_(std::addressof(callable)),
+        invoke_([](const void* self, Parameters... values) -> Result {
           return static_cast<Result>(
               (*static_cast<const Callable*>(self))(std::forward<Parameters>(values)...));
         }) {}

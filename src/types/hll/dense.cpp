@@ -1,0 +1,34 @@
+#include "types/hll/dense.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cardis::types::hll::dense {
+
+void assign(String& sketch, std::span<const std::uint8_t, kRegisters> registers) {
+  std::array<char, kHeaderSize> header;
+  std::memcpy(header.data(), sketch.data(), kHeaderSize);
+  header[kEncodingOffset] = 0;
+  std::memcpy(sketch.overwrite(kDenseSize, sizeof(KeptHistogram)), header.data(), kHeaderSize);
+  pack(registers, writable_bytes_of(sketch) + kHeaderSize);
+}
+
+Histogram histogram(const String& sketch) {
+  if (sketch.annex_tag() == kHistogramAnnex) {
+    Histogram widened;
+    const auto* kept = reinterpret_cast<const std::uint16_t*>(sketch.annex());
+    std::copy_n(kept, widened.size(), widened.begin());
+    return widened;
+  }
+  alignas(64) Registers registers{};
+  merge_packed(registers, body(sketch.view()));
+  return histogram_of(registers);
+}
+
+void keep_histogram(String& sketch, const Histogram& current) {
+  if (sketch.annex_tag() == kHistogramAnnex) return;
+  char* annex = sketch.attach_annex(kHistogramAnnex, sizeof(KeptHistogram));
+  std::copy(current.begin(), current.end(), (new (annex) KeptHistogram)->begin());
+}
+
+}  // namespace cardis::types::hll::dense

@@ -1,0 +1,318 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "cardis/base/error.h"
+#include "cardis/base/text.h"
+#include "cardis/types/hll/registers.h"
+#include "types/hll/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "types/hll/register_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cardis::types::hll::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using std::size_t;
+using std::uint8_t;
+using Sources = std::span<const uint8_t* const>;
+
+using Bytes = hn::CappedTag<uint8_t, 64>;
+using ByteVector = hn::Vec<Bytes>;
+constexpr Bytes kBytes;
+constexpr size_t kWidth = hn::MaxLanes(kBytes);
+
+std::int64_t target_kernel() { return HWY_TARGET; }
+
+void merge_bytes_kernel(std::span<uint8_t> registers, const uint8_t* source) {
+  for (size_t i = 0; i < registers.size(); i += kWidth) {
+    uint8_t* out = registers.data() + i;
+    hn::StoreU(hn::Max(hn::LoadU(kBytes, out), hn::LoadU(kBytes, source + i)), kBytes, out);
+  }
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+void merge_packed_kernel(std::span<uint8_t> registers, Sources sources) {
+  for (const uint8_t* source : sources) {
+    for (size_t i = 0; i < registers.size(); ++i) {
+      registers[i] = std::max(registers[i], get_packed(source, i));
+    }
+  }
+}
+
+void pack_kernel(std::span<const uint8_t> registers, uint8_t* packed) {
+  std::memset(packed, 0, packed_size(registers.size()));
+  for (size_t i = 0; i < registers.size(); ++i) set_packed(packed, i, registers[i]);
+}
+
+Histogram histogram_kernel(std::span<const uint8_t> registers) {
+  Histogram histogram{};
+  for (const uint8_t value : registers) ++histogram[value];
+  return histogram;
+}
+
+#else
+
+constexpr hn::Repartition<std::uint16_t, Bytes> kPairs;
+constexpr hn::Repartition<std::uint32_t, Bytes> kQuads;
+constexpr size_t kPackedWidth = packed_size(kWidth);
+
+// Bytes shuffle only within 16-byte blocks, so whole quads first carry 12 packed bytes to each.
+// The last vector of an array is loaded from further back, so as not to read past its end.
+constexpr std::array<std::int32_t, 16> spread_quads(int skipped) {
+  std::array<std::int32_t, 16> from{};
+  for (int i = 0; i < 16; ++i) from[i] = skipped + i / 4 * 3 + std::min(i % 4, 2);
+  return from;
+}
+constexpr auto kSpread = spread_quads(0);
+constexpr auto kSpreadLast = spread_quads(kWidth / 16);
+constexpr std::int32_t kGather[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
+
+/// Merges one vector's worth of registers from each source. Every three bytes become two 16-bit
+/// pairs that hold two registers each. Masked, those compare correctly where they lie, so they are
+/// shifted into bytes once for all the sources.
+template <size_t kCount, class Spread>
+HWY_INLINE void merge_vector(uint8_t* out, const std::array<const uint8_t*, kCount>& sources,
+                             size_t offset, Spread spread) {
+  alignas(16) static constexpr uint8_t kToPairs[16] = {0, 1, 1, 2, 3, 4,  4,  5,
+                                                       6, 7, 7, 8, 9, 10, 10, 11};
+  const auto even_bits = hn::BitCast(kPairs, hn::Set(kQuads, 0x03f0'003f));
+  const auto odd_bits = hn::BitCast(kPairs, hn::Set(kQuads, 0xfc00'0fc0));
+  auto even = hn::Zero(kPairs);
+  auto odd = hn::Zero(kPairs);
+#pragma GCC unroll 4
+  for (const uint8_t* source : sources) {
+    const auto quads = hn::BitCast(kQuads, hn::LoadU(kBytes, source + offset));
+    const auto blocks = hn::BitCast(kBytes, hn::TableLookupLanes(quads, spread));
+    const auto pairs =
+        hn::BitCast(kPairs, hn::TableLookupBytes(blocks, hn::LoadDup128(kBytes, kToPairs)));
+    even = hn::Max(even, hn::And(pairs, even_bits));
+    odd = hn::Max(odd, hn::And(pairs, odd_bits));
+  }
+  const auto first_pair = hn::Or(even, hn::ShiftLeft<2>(odd));
+  const auto second_pair = hn::Or(hn::ShiftRight<4>(even), hn::ShiftRight<2>(odd));
+  const auto merged = hn::BitCast(kBytes, hn::OddEven(second_pair, first_pair));
+  hn::StoreU(hn::Max(merged, hn::LoadU(kBytes, out)), kBytes, out);
+}
+
+/// Merges the first `kCount` sources in one pass, while fetching those that come next.
+template <size_t kCount>
+void merge_group(std::span<uint8_t> registers, Sources sources) {
+  std::array<const uint8_t*, kCount> group;
+  std::copy_n(sources.begin(), kCount, group.begin());
+  const Sources next = sources.subspan(kCount, std::min(kCount, sources.size() - kCount));
+
+  const auto spread = hn::SetTableIndices(kQuads, kSpread.data());
+  uint8_t* out = registers.data();
+  const size_t last = packed_size(registers.size()) - kPackedWidth;
+  for (size_t offset = 0; offset < last; offset += kPackedWidth, out += kWidth) {
+    if (offset % 64 < kPackedWidth) {
+      for (const uint8_t* source : next) __builtin_prefetch(source + offset, 0, 2);
+    }
+    merge_vector(out, group, offset, spread);
+  }
+  merge_vector(out, group, last + kPackedWidth - kWidth,
+               hn::SetTableIndices(kQuads, kSpreadLast.data()));
+}
+
+void merge_packed_kernel(std::span<uint8_t> registers, Sources sources) {
+  for (; sources.size() >= 4; sources = sources.subspan(4)) merge_group<4>(registers, sources);
+  if (sources.size() == 3) merge_group<3>(registers, sources);
+  if (sources.size() == 2) merge_group<2>(registers, sources);
+  if (sources.size() == 1) merge_group<1>(registers, sources);
+}
+
+/// Only the first kPackedWidth bytes of the result count.
+HWY_INLINE ByteVector pack_vector(const uint8_t* registers) {
+  alignas(16) static constexpr uint8_t kToTriples[16] = {0,  1,  2,  4,  5, 6, 8, 9,
+                                                         10, 12, 13, 14, 0, 0, 0, 0};
+  const auto pairs = hn::BitCast(kPairs, hn::LoadU(kBytes, registers));
+  const auto twelves = hn::BitCast(kQuads, hn::Or(hn::And(pairs, hn::Set(kPairs, 63)),
+                                                  hn::ShiftLeft<6>(hn::ShiftRight<8>(pairs))));
+  const auto triples = hn::Or(hn::And(twelves, hn::Set(kQuads, 0xfff)),
+                              hn::ShiftLeft<12>(hn::ShiftRight<16>(twelves)));
+  const auto blocks =
+      hn::TableLookupBytes(hn::BitCast(kBytes, triples), hn::LoadDup128(kBytes, kToTriples));
+  // Indices must name a lane even where the result is not used.
+  const auto from =
+      hn::And(hn::BitCast(kQuads, hn::LoadU(hn::RebindToSigned<decltype(kQuads)>(), kGather)),
+              hn::Set(kQuads, kWidth / 4 - 1));
+  return hn::BitCast(
+      kBytes, hn::TableLookupLanes(hn::BitCast(kQuads, blocks), hn::IndicesFromVec(kQuads, from)));
+}
+
+void pack_kernel(std::span<const uint8_t> registers, uint8_t* packed) {
+  const size_t last = registers.size() - kWidth;
+  for (size_t i = 0; i < last; i += kWidth, packed += kPackedWidth) {
+    hn::StoreU(pack_vector(registers.data() + i), kBytes, packed);
+  }
+  uint8_t tail[kWidth];
+  hn::StoreU(pack_vector(registers.data() + last), kBytes, tail);
+  std::memcpy(packed, tail, kPackedWidth);
+}
+
+/// Counts eight consecutive values at once. Each register becomes a byte with the bit of its value
+/// set, and carry-save adders sum those bytes bit by bit (Harley and Seal's population count), so
+/// that only one vector in sixteen has its bits counted.
+class WindowCounter {
+ public:
+  static constexpr size_t kValues = 8;
+
+  explicit WindowCounter(size_t lowest) : lowest_(hn::Set(kBytes, static_cast<uint8_t>(lowest))) {}
+
+  HWY_INLINE std::array<std::uint32_t, kValues> count(std::span<const uint8_t> registers) {
+    for (ByteVector& digit : digits_) digit = hn::Zero(kBytes);
+    for (size_t i = 0; i < registers.size(); i += kWidth << kDigits) {
+      tally(add<kDigits>(registers.data() + i), kDigits);
+    }
+    for (int digit = 0; digit < kDigits; ++digit) tally(digits_[digit], digit);
+    return counts_;
+  }
+
+ private:
+  static constexpr int kDigits = 4;
+
+  /// Adds 2^kLevel vectors to the digits below kLevel, and returns the carry out of them.
+  template <int kLevel>
+  HWY_INLINE ByteVector add(const uint8_t* registers) {
+    if constexpr (kLevel == 0) {
+      alignas(16) static constexpr uint8_t kBit[16] = {1, 2, 4, 8, 16, 32, 64, 128};
+      const auto offset = hn::Sub(hn::LoadU(kBytes, registers), lowest_);
+      return hn::TableLookupBytes(hn::LoadDup128(kBytes, kBit),
+                                  hn::Min(offset, hn::Set(kBytes, kValues)));
+    } else {
+      const ByteVector a = add<kLevel - 1>(registers);
+      const ByteVector b = add<kLevel - 1>(registers + (kWidth << (kLevel - 1)));
+      ByteVector& digit = digits_[kLevel - 1];
+      const ByteVector either = hn::Xor(a, b);
+      const ByteVector carry = hn::OrAnd(hn::And(a, b), either, digit);
+      digit = hn::Xor(digit, either);
+      return carry;
+    }
+  }
+
+  HWY_INLINE void tally(ByteVector bits, int digit) {
+#pragma GCC unroll 8
+    for (size_t value = 0; value < kValues; ++value) {
+      const auto set = hn::TestBit(bits, hn::Set(kBytes, static_cast<uint8_t>(1U << value)));
+      counts_[value] += static_cast<std::uint32_t>(hn::CountTrue(kBytes, set) << digit);
+    }
+  }
+
+  ByteVector lowest_;
+  ByteVector digits_[kDigits];
+  std::array<std::uint32_t, kValues> counts_{};
+};
+
+size_t lowest_value(std::span<const uint8_t> registers) {
+  auto lowest = hn::Set(kBytes, 63);
+  for (size_t i = 0; i < registers.size(); i += 2 * kWidth) {
+    const uint8_t* at = registers.data() + i;
+    lowest = hn::Min(lowest, hn::Min(hn::LoadU(kBytes, at), hn::LoadU(kBytes, at + kWidth)));
+    if (i == 0 && !hn::AllFalse(kBytes, hn::Eq(lowest, hn::Zero(kBytes)))) return 0;
+  }
+  uint8_t lanes[kWidth];
+  hn::StoreU(lowest, kBytes, lanes);
+  return *std::min_element(lanes, lanes + kWidth);
+}
+
+/// Counts, one by one, the `remaining` registers of `lowest` and more.
+void count_stragglers(const uint8_t* registers, size_t lowest, size_t remaining,
+                      Histogram& histogram) {
+  const hn::RebindToSigned<Bytes> signed_bytes;
+  const auto counted = hn::Set(signed_bytes, static_cast<std::int8_t>(lowest - 1));
+  for (; remaining > 0; registers += kWidth) {
+    const auto values = hn::BitCast(signed_bytes, hn::LoadU(kBytes, registers));
+    uint8_t mask[8] = {};
+    hn::StoreMaskBits(signed_bytes, hn::Gt(values, counted), mask);
+    for (auto bits = load_le<std::uint64_t>(mask); bits != 0; bits &= bits - 1, --remaining) {
+      ++histogram[registers[std::countr_zero(bits)]];
+    }
+  }
+}
+
+/// Each value is half as common as the one before, so a window or two leave only a few registers.
+Histogram histogram_kernel(std::span<const uint8_t> registers) {
+  Histogram histogram{};
+  size_t value = lowest_value(registers);
+  size_t remaining = registers.size();
+  while (remaining > registers.size() / 512 && value < histogram.size()) {
+    for (const std::uint32_t count : WindowCounter(value).count(registers)) {
+      if (value < histogram.size()) histogram[value++] = count;
+      remaining -= count;
+    }
+  }
+  count_stragglers(registers.data(), value, remaining, histogram);
+  return histogram;
+}
+
+#endif
+
+}  // namespace
+}  // namespace cardis::types::hll::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cardis::types::hll {
+
+HWY_EXPORT(target_kernel);
+HWY_EXPORT(merge_packed_kernel);
+HWY_EXPORT(merge_bytes_kernel);
+HWY_EXPORT(histogram_kernel);
+HWY_EXPORT(pack_kernel);
+
+void merge_packed(std::span<std::uint8_t> registers, std::span<const std::uint8_t* const> sources) {
+  HWY_DYNAMIC_DISPATCH(merge_packed_kernel)(registers, sources);
+}
+
+void merge_bytes(std::span<std::uint8_t> registers, const std::uint8_t* source) {
+  HWY_DYNAMIC_DISPATCH(merge_bytes_kernel)(registers, source);
+}
+
+Histogram histogram_of(std::span<const std::uint8_t> registers) {
+  return HWY_DYNAMIC_DISPATCH(histogram_kernel)(registers);
+}
+
+void pack(std::span<const std::uint8_t> registers, std::uint8_t* packed) {
+  HWY_DYNAMIC_DISPATCH(pack_kernel)(registers, packed);
+}
+
+namespace {
+
+/// Taken once, because Highway leaves out the targets that use_simd_target() has disabled.
+const std::vector<std::int64_t>& runnable_targets() {
+  static const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  return targets;
+}
+
+}  // namespace
+
+std::vector<std::string> simd_targets() {
+  std::vector<std::string> names;
+  for (const std::int64_t target : runnable_targets()) {
+    names.push_back(to_lower(hwy::TargetName(target)));
+  }
+  return names;
+}
+
+std::string simd_target() {
+  return to_lower(hwy::TargetName(HWY_DYNAMIC_DISPATCH(target_kernel)()));
+}
+
+void use_simd_target(std::string_view name) {
+  std::string known;
+  for (const std::int64_t target : runnable_targets()) {
+    // Better targets have lower bits.
+    if (equals_ignoring_case(name, hwy::TargetName(target))) return hwy::DisableTargets(target - 1);
+    known += " " + to_lower(hwy::TargetName(target));
+  }
+  throw InvalidInput(quote(name) + " is not among this CPU's instruction sets:" + known);
+}
+
+}  // namespace cardis::types::hll
+#endif

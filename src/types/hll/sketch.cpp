@@ -1,0 +1,162 @@
+#include "cardis/types/hll/sketch.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "types/hll/dense.h"
+#include "types/hll/runs.h"
+#include "types/hll/sparse.h"
+
+namespace cardis::types::hll {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+
+void prefetch_lines(std::string_view bytes, std::size_t at_most) {
+  const std::size_t size = std::min(bytes.size(), at_most);
+  for (std::size_t at = 0; at < size; at += kCacheLine) __builtin_prefetch(bytes.data() + at);
+}
+
+/// Returns false if the sketch is corrupt.
+bool add_to_sparse(LazyEdit& sketch, Slot slot, SparseLimit& limit) {
+  const sparse::Outcome outcome = sparse::raise(sketch, slot, limit);
+  if (outcome != sparse::Outcome::kNeedsDense) return outcome == sparse::Outcome::kDone;
+  alignas(64) Registers registers{};
+  if (!merge_runs(registers, sketch.read().view())) return false;
+  registers[slot.index] = slot.rank;
+  dense::assign(sketch.write(), registers);
+  return true;
+}
+
+/// Hashes a batch of ids before it reads their registers, so that the cache misses overlap.
+void add_to_dense(LazyEdit& sketch, std::span<const std::string_view> ids) {
+  if (ids.size() == 1) return dense::raise(sketch, slot_of(hash(ids[0])));
+  std::array<Slot, 32> slots;
+  while (!ids.empty()) {
+    const std::size_t batch = std::min(ids.size(), slots.size());
+    for (std::size_t i = 0; i < batch; ++i) {
+      slots[i] = slot_of(hash(ids[i]));
+      dense::prefetch(sketch.read(), slots[i]);
+    }
+    for (std::size_t i = 0; i < batch; ++i) dense::raise(sketch, slots[i]);
+    ids = ids.subspan(batch);
+  }
+}
+
+std::optional<Histogram> histogram_of_sketch(const String& sketch) {
+  if (is_dense(sketch.view())) return dense::histogram(sketch);
+  return histogram_of_runs(sketch.view());
+}
+
+}  // namespace
+
+String empty_sketch() {
+  using std::string_view_literals::operator""sv;
+  return String("HYLL\1\0\0\0\0\0\0\0\0\0\0\x80\x7f\xff"sv);
+}
+
+AddResult add(const String& sketch, FunctionRef<String&()> edit,
+              std::span<const std::string_view> ids, SparseLimit& limit) {
+  LazyEdit edited(sketch, edit);
+  for (; !ids.empty() && !is_dense(edited.read().view()); ids = ids.subspan(1)) {
+    if (!add_to_sparse(edited, slot_of(hash(ids.front())), limit)) return AddResult::kCorrupt;
+  }
+  add_to_dense(edited, ids);
+  if (!edited.written()) return AddResult::kUnchanged;
+  mark_stale(edited.write());
+  return AddResult::kChanged;
+}
+
+void prefetch(const String& value, std::string_view id) {
+  const std::string_view bytes = value.view();
+  __builtin_prefetch(bytes.data());
+  if (value.annex_tag() != 0) __builtin_prefetch(value.annex());
+  if (bytes.size() == kDenseSize) return dense::prefetch(value, slot_of(hash(id)));
+  if (value.annex_tag() != kSkipIndexAnnex) return prefetch_lines(bytes, 8 * kCacheLine);
+  // Runs are spread evenly. The search starts a little before the id's, and all after it move.
+  const std::size_t expected = bytes.size() * slot_of(hash(id)).index / kRegisters;
+  prefetch_lines(bytes.substr(expected - std::min(expected, bytes.size() / 8)), 16 * kCacheLine);
+}
+
+std::optional<std::uint64_t> cached_count(std::string_view sketch) {
+  const auto stored = load_le<std::uint64_t>(sketch.data() + kCountOffset);
+  if ((stored & kStaleBit) != 0) return std::nullopt;
+  return stored;
+}
+
+std::optional<std::uint64_t> count(const String& sketch) {
+  const std::optional<Histogram> histogram = histogram_of_sketch(sketch);
+  if (!histogram) return std::nullopt;
+  return estimate(*histogram);
+}
+
+std::optional<std::uint64_t> count_and_cache(const String& sketch, FunctionRef<String&()> edit) {
+  const std::optional<Histogram> histogram = histogram_of_sketch(sketch);
+  if (!histogram) return std::nullopt;
+  const std::uint64_t result = estimate(*histogram);
+  String& changed = edit();
+  if (is_dense(changed.view())) dense::keep_histogram(changed, *histogram);
+  store_le(writable_bytes_of(changed) + kCountOffset, result);
+  return result;
+}
+
+bool merge_into(std::span<std::uint8_t, kRegisters> registers, std::string_view sketch) {
+  if (!is_dense(sketch)) return merge_runs(registers, sketch);
+  merge_packed(registers, dense::body(sketch));
+  return true;
+}
+
+String encode(std::span<const std::uint8_t, kRegisters> registers, SparseLimit& limit) {
+  String sketch = empty_sketch();
+  if (!sparse::raise_all(sketch, registers, limit)) dense::assign(sketch, registers);
+  return sketch;
+}
+
+bool make_dense(String& sketch) {
+  alignas(64) Registers registers{};
+  if (!merge_into(registers, sketch.view())) return false;
+  dense::assign(sketch, registers);
+  return true;
+}
+
+std::string describe_runs(std::string_view sketch) {
+  std::string text;
+  for (std::size_t offset = kHeaderSize; offset < sketch.size();) {
+    const Run run = run_at(sketch, offset);
+    if (!text.empty()) text += ' ';
+    if (run.value != 0) {
+      text += "v:" + std::to_string(run.value) + ',';
+    } else {
+      text += run.size == 1 ? "z:" : "Z:";
+    }
+    text += std::to_string(run.length);
+    offset += run.size;
+  }
+  return text;
+}
+
+bool Union::add(std::string_view sketch) {
+  if (!is_dense(sketch)) {
+    prefetch_lines(sketch, SparseLimit::kDefault);
+    return merge_runs(registers_, sketch);
+  }
+  any_dense_ = true;
+  if (waiting_count_ == waiting_.size()) registers();
+  waiting_[waiting_count_++] = dense::body(sketch);
+  return true;
+}
+
+const Registers& Union::registers() {
+  merge_packed(registers_, std::span(waiting_).first(std::exchange(waiting_count_, 0)));
+  return registers_;
+}
+
+std::uint64_t Union::count() { return estimate(histogram_of(registers())); }
+
+void Union::store(String& sketch, SparseLimit& limit) {
+  const Registers& merged = registers();
+  if (any_dense_ || !sparse::raise_all(sketch, merged, limit)) dense::assign(sketch, merged);
+  mark_stale(sketch);
+}
+
+}  // namespace cardis::types::hll
