@@ -1,0 +1,1 @@
+cardis_module(resp PUBLIC cardis_base)
