@@ -6,7 +6,6 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <variant>
 
 #include "cardis/types/object.h"
 #include "cardis/types/string.h"
@@ -17,15 +16,15 @@ namespace cardis::types {
 class Value {
  public:
   Value() = default;
-  Value(String string) : content_(std::move(string)) {}
+  Value(String string) : string_(std::move(string)) {}
   template <std::derived_from<Object> Type>
-  Value(std::unique_ptr<Type> object) : content_(Boxed(std::move(object))) {}
+  Value(std::unique_ptr<Type> object) : object_(std::move(object)) {}
 
   /// The value as a `Type` (String or a subclass of Object), or null if it is something else.
   template <class Type>
   const Type* as() const {
     if constexpr (std::is_same_v<Type, String>) {
-      return std::get_if<String>(&content_);
+      return object_ ? nullptr : &string_;
     } else {
       return kind() == Type::kKind ? static_cast<const Type*>(object()) : nullptr;
     }
@@ -36,29 +35,22 @@ class Value {
   }
 
   /// Null for a string.
-  const Object* object() const {
-    const Boxed* boxed = std::get_if<Boxed>(&content_);
-    return boxed ? boxed->get() : nullptr;
-  }
+  const Object* object() const { return object_.get(); }
 
-  Kind kind() const { return object() ? object()->kind() : Kind::kString; }
-  std::string_view type_name() const { return object() ? object()->type_name() : "string"; }
+  Kind kind() const { return object_ ? object_->kind() : Kind::kString; }
+  std::string_view type_name() const { return object_ ? object_->type_name() : "string"; }
 
   /// Heap bytes beyond sizeof(Value).
   std::size_t memory_usage() const {
-    const auto* string = as<String>();
-    return string ? string->memory_usage() : object()->memory_usage();
+    return object_ ? object_->memory_usage() : string_.memory_usage();
   }
 
-  Value clone() const {
-    const auto* string = as<String>();
-    return string ? Value(String(string->view())) : Value(object()->clone());
-  }
+  Value clone() const { return object_ ? Value(object_->clone()) : Value(String(string_.view())); }
 
  private:
-  using Boxed = std::unique_ptr<Object>;
-
-  std::variant<String, Boxed> content_;
+  std::unique_ptr<Object> object_;
+  /// Empty if there is an object.
+  String string_;
 };
 
 }  // namespace cardis::types

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string_view>
+
+#include "cardis/base/clock.h"
+#include "cardis/types/value.h"
+
+namespace cardis::store {
+
+constexpr Millis kNoDeadline = std::numeric_limits<Millis>::min();
+
+/// A key with its value and deadline, in one allocation. Only a Transaction changes it.
+class Entry {
+ public:
+  struct Deleter {
+    void operator()(Entry* entry) const;
+  };
+  using Owner = std::unique_ptr<Entry, Deleter>;
+
+  static Owner make(std::string_view key, types::Value value);
+
+  std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size_}; }
+  const types::Value& value() const { return value_; }
+
+  /// The last millisecond in which the key exists, or kNoDeadline.
+  Millis deadline() const { return deadline_; }
+  bool has_deadline() const { return deadline_ != kNoDeadline; }
+  bool expired(Millis now) const { return has_deadline() && deadline_ < now; }
+
+  /// Time since the key was last found, to a hundredth of a second.
+  Millis idle_time(Millis now) const;
+
+  /// Heap bytes of the entry and its value.
+  std::size_t memory_usage() const;
+
+ private:
+  friend class Snapshot;
+  friend class Table;
+  friend class Transaction;
+
+  static constexpr Millis kUseTick = 10;
+  static std::uint32_t use_tick(Millis now) { return static_cast<std::uint32_t>(now / kUseTick); }
+
+  Entry(types::Value value, std::uint32_t key_size)
+      : value_(std::move(value)), key_size_(key_size) {}
+
+  types::Value value_;
+  Millis deadline_ = kNoDeadline;
+  /// A running snapshot still needs the entry if this differs from the keyspace's epoch.
+  std::uint32_t epoch_ = 0;
+  std::uint32_t used_at_ = 0;
+  std::uint32_t key_size_;
+};
+
+}  // namespace cardis::store

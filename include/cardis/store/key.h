@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "cardis/base/hash.h"
+
+namespace cardis::store {
+
+constexpr int kStripeBits = 11;
+constexpr std::size_t kStripeCount = std::size_t{1} << kStripeBits;
+
+/// A key's name and its place. A name has the same stripe in every database.
+struct Key {
+  Key() = default;
+  explicit Key(std::string_view key_name) : name(key_name) {
+    const std::uint64_t hash = table_hash(name);
+    stripe = static_cast<std::uint32_t>(hash >> (64 - kStripeBits));
+    position = static_cast<std::uint32_t>(hash);
+  }
+
+  std::string_view name;
+  std::uint32_t stripe = 0;
+  /// Its place in the stripe's hash space.
+  std::uint32_t position = 0;
+};
+
+}  // namespace cardis::store

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "cardis/base/spin_mutex.h"
+#include "cardis/store/key.h"
+#include "cardis/store/reclaimer.h"
+#include "cardis/store/table.h"
+#include "cardis/store/watcher.h"
+
+namespace cardis::store {
+
+class Snapshot;
+
+/// One table per stripe.
+using Database = std::vector<Table>;
+
+/// All the data, shared by all threads and reached through a Transaction or a Snapshot. The public
+/// methods here take no lock, so while others write their figures are approximate.
+class Keyspace {
+ public:
+  explicit Keyspace(int database_count);
+
+  int database_count() const { return static_cast<int>(databases_.size()); }
+
+  struct Counts {
+    std::size_t keys = 0;
+    std::size_t keys_with_deadline = 0;
+  };
+  /// Includes expired keys that have not been removed yet.
+  Counts count(int db) const;
+
+  /// Heap bytes of keys, values and tables.
+  std::size_t memory_usage() const;
+
+  /// Bytes that writers have put aside for the running snapshot, and that it has yet to take.
+  std::size_t snapshot_backlog() const { return snapshot_backlog_.load(std::memory_order_relaxed); }
+
+ private:
+  friend class Prefetcher;
+  friend class Snapshot;
+  friend class StripeLocks;
+  friend class Transaction;
+
+  struct alignas(32) Stripe {
+    SpinMutex mutex;
+    /// The log position of the last write made under this lock.
+    std::uint64_t stamp = 0;
+    /// Null while nobody watches a key here.
+    std::unique_ptr<WatchIndex> watches;
+  };
+
+  Table& table(int db, std::size_t stripe) {
+    return databases_[static_cast<std::size_t>(db)][stripe];
+  }
+
+  std::vector<Stripe> stripes_;
+  std::vector<Database> databases_;
+
+  // Written with every stripe locked, so any one lock is enough to read them.
+  Snapshot* snapshot_ = nullptr;
+  std::uint32_t epoch_ = 0;
+
+  /// Bit (db % 64) is set once that database has held a key, so that walks can skip the others.
+  std::atomic<std::uint64_t> used_databases_ = 0;
+  alignas(64) std::atomic<std::ptrdiff_t> memory_ = 0;
+  alignas(64) std::atomic<std::size_t> snapshot_backlog_ = 0;
+  Reclaimer reclaimer_;
+};
+
+}  // namespace cardis::store

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "cardis/base/function_ref.h"
+#include "cardis/store/keyspace.h"
+
+namespace cardis::store {
+
+/// Pulls the keys of a pipeline into the CPU's cache together, so that their misses overlap.
+class Prefetcher {
+ public:
+  static constexpr std::size_t kMostKeys = 64;
+
+  explicit Prefetcher(Keyspace& keyspace) : keyspace_(keyspace) {}
+
+  /// Fetches slots, then entries, then calls `fetch_value` with the index of each key that seems to
+  /// exist, under its lock. It never waits: keys in stripes that are locked are passed over.
+  void fetch(int db, std::span<const Key> keys,
+             FunctionRef<void(std::size_t index, const types::Value& value)> fetch_value);
+
+ private:
+  Keyspace& keyspace_;
+};
+
+}  // namespace cardis::store

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "cardis/base/function_ref.h"
+#include "cardis/store/key.h"
+#include "cardis/store/keyspace.h"
+
+namespace cardis::store {
+
+/// The stripes that one thread holds. Keys are declared first and then locked together in stripe
+/// order, which rules out deadlock.
+class StripeLocks {
+ public:
+  explicit StripeLocks(Keyspace& keyspace) : keyspace_(keyspace) {}
+  StripeLocks(const StripeLocks&) = delete;
+  ~StripeLocks() { release(); }
+
+  void declare(std::uint32_t stripe) {
+    if (wanted_.empty() || wanted_.back() != stripe) wanted_.push_back(stripe);
+  }
+  void declare_all();
+
+  /// Locks what was declared since the last call, and releases the rest. Consecutive calls for one
+  /// stripe keep its lock, up to a limit that lets other threads have their turn.
+  void acquire();
+  void release();
+
+  bool holds(std::size_t stripe) const { return is_held_[stripe]; }
+  bool holds_all() const { return held_.size() == kStripeCount; }
+
+  /// Runs `work` under the stripe's lock. Either that lock is held already, or none is.
+  void visit(std::size_t stripe, FunctionRef<void()> work);
+
+  /// The highest stamp on a stripe locked or visited since acquire(): a reply that depends on those
+  /// stripes must wait until the log holds this position.
+  std::uint64_t observed() const { return observed_; }
+  /// Marks the held stripes as depending on the log up to `position`.
+  void stamp(std::uint64_t position) {
+    for (const std::uint32_t stripe : held_) keyspace_.stripes_[stripe].stamp = position;
+    observed_ = position;
+  }
+
+ private:
+  Keyspace& keyspace_;
+  std::vector<std::uint32_t> wanted_;
+  std::vector<std::uint32_t> held_;
+  std::uint64_t observed_ = 0;
+  int reuses_ = 0;
+  std::array<bool, kStripeCount> is_held_{};
+};
+
+}  // namespace cardis::store

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <vector>
+
+#include "cardis/base/clock.h"
+#include "cardis/base/function_ref.h"
+#include "cardis/base/relaxed.h"
+#include "cardis/store/entry.h"
+#include "cardis/store/key.h"
+
+namespace cardis::store {
+
+/// The entries of one stripe of one database: linear probing with backward-shift deletion. A slot
+/// is the high bits of a key's position, so walking positions in order survives resizing.
+///
+/// Everything needs the stripe's lock, except the three getters marked as hints.
+class Table {
+ public:
+  /// One past the last position.
+  static constexpr std::uint64_t kEnd = std::uint64_t{1} << 32;
+
+  Table() = default;
+  Table(Table&& other) noexcept { swap(other); }
+  Table& operator=(Table&&) = delete;
+  ~Table();
+  void swap(Table& other) noexcept;
+
+  /// Hint.
+  std::size_t size() const { return size_; }
+  /// Hint: how many entries have a deadline.
+  std::size_t volatile_size() const { return volatile_size_; }
+  /// Hint: collect_expired() is not worth calling until after this time.
+  Millis next_sweep() const { return next_sweep_; }
+
+  /// Heap bytes of the slots, plus whatever charge() has added for the entries.
+  std::size_t memory_usage() const { return capacity_ * sizeof(Slot) + charged_; }
+  void charge(std::ptrdiff_t bytes) { charged_ += static_cast<std::size_t>(bytes); }
+
+  Entry* find(const Key& key) const {
+    const Slot* slot = probe(key.position, [&](const Entry* e) { return e->key() == key.name; });
+    return slot ? slot->entry : nullptr;
+  }
+  /// The key must be absent, and the entry have no deadline yet.
+  Entry& insert(std::uint32_t position, Entry::Owner entry);
+  Entry::Owner extract(std::uint32_t position, const Entry& entry);
+  void set_deadline(std::uint32_t position, Entry& entry, Millis deadline);
+
+  /// Visits the entries whose positions lie in about `slots` slots' worth of hash space, starting
+  /// at `from`, and returns where to go on. `visit` must not insert or extract.
+  std::uint64_t scan(std::uint64_t from, std::size_t slots, FunctionRef<void(Entry&)> visit) const;
+
+  /// Some entry, one with a deadline if `volatile_only`; null if there is none.
+  const Entry* sample(bool volatile_only) const;
+
+  /// Appends the expired entries, which the caller must then extract.
+  void collect_expired(Millis now, std::vector<const Entry*>& expired);
+
+  // The two steps of fetching a key into the cache ahead of find().
+  void prefetch_slot(std::uint32_t position) const {
+    if (capacity_ != 0) __builtin_prefetch(&slots_[home(position)]);
+  }
+  /// The entry that find() will most likely return, without reading it.
+  const Entry* guess(std::uint32_t position) const {
+    const Slot* slot = probe(position, [](const Entry*) { return true; });
+    return slot ? slot->entry : nullptr;
+  }
+
+ private:
+  static constexpr std::uint32_t kNever = std::numeric_limits<std::uint32_t>::max();
+  static constexpr Millis kNoSweep = std::numeric_limits<Millis>::max();
+
+  struct Slot {
+    Entry* entry = nullptr;
+    std::uint32_t position = 0;
+    /// The deadline's Unix second, so that a sweep reads only entries that are about to expire.
+    std::uint32_t due_second = kNever;
+  };
+
+  std::size_t home(std::uint32_t position) const {
+    return (std::uint64_t{position} * capacity_) >> 32;
+  }
+  std::size_t wrap(std::size_t index) const { return index & (capacity_ - 1); }
+
+  template <class Predicate>
+  Slot* probe(std::uint32_t position, Predicate matches) const {
+    if (capacity_ == 0) return nullptr;
+    for (std::size_t i = home(position); slots_[i].entry != nullptr; i = wrap(i + 1)) {
+      if (slots_[i].position == position && matches(slots_[i].entry)) return &slots_[i];
+    }
+    return nullptr;
+  }
+  Slot& slot_of(std::uint32_t position, const Entry& entry) const;
+  void place(const Slot& slot);
+  void resize(std::uint32_t capacity);
+
+  std::unique_ptr<Slot[]> slots_;
+  std::uint32_t capacity_ = 0;
+  Relaxed<std::uint32_t> size_;
+  Relaxed<std::uint32_t> volatile_size_;
+  Relaxed<Millis> next_sweep_ = kNoSweep;
+  std::size_t charged_ = 0;
+};
+
+}  // namespace cardis::store

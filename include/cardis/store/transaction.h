@@ -1,0 +1,174 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cardis/base/clock.h"
+#include "cardis/base/function_ref.h"
+#include "cardis/config/settings.h"
+#include "cardis/store/entry.h"
+#include "cardis/store/keyspace.h"
+#include "cardis/store/stripe_locks.h"
+#include "cardis/store/watcher.h"
+
+namespace cardis::store {
+
+enum class Mode : std::uint8_t {
+  /// Finding an expired key removes it.
+  kWritable,
+  /// Nothing may change, as on a replica or with a failing disk. Expired keys are hidden.
+  kReadOnly,
+  /// Applying a log or a primary's stream, which says when a key expires. None does by itself.
+  kReplay,
+};
+
+struct QualifiedKey {
+  int db = 0;
+  std::string name;
+};
+
+/// One thread's access to the keyspace, at one frozen time and under the locks of declared keys.
+/// Its methods are the only ways to change a key. They preserve the old value for a running
+/// snapshot, disturb watchers, count memory and note the change, so that their callers need not.
+///
+/// A thread keeps one and reuses it: declare(), begin(), commands, then release() before it waits
+/// for anything. Entries are valid until they are removed or the next begin(). Touching a key that
+/// was not declared is a bug, and throws std::logic_error.
+class Transaction {
+ public:
+  explicit Transaction(Keyspace& keyspace) : keyspace_(keyspace), locks_(keyspace) {}
+  ~Transaction() { release(); }
+
+  // For commands -------------------------------------------------------------------------------
+
+  Millis now() const { return now_; }
+  bool writable() const { return mode_ != Mode::kReadOnly; }
+  /// Whether a key given this deadline should be deleted instead. Never so during replay.
+  bool is_due(Millis deadline) const { return mode_ != Mode::kReplay && deadline <= now_; }
+
+  int db() const { return db_; }
+  /// Chooses the database for the calls that follow. Entries belong to the one they were found in.
+  void select(int db) { db_ = db; }
+
+  /// Null if the key is missing or expired.
+  const Entry* find(std::string_view key);
+  /// As find(), but does not count as a use of the key.
+  const Entry* peek(std::string_view key);
+
+  /// Call it only once the value is certain to change. The reference lasts for this command.
+  types::Value& edit(const Entry& entry);
+  /// Creates the key or replaces its value and deadline.
+  const Entry& put(std::string_view key, types::Value value, Millis deadline = kNoDeadline);
+  void set_deadline(const Entry& entry, Millis deadline);
+  void set_idle_time(const Entry& entry, Millis idle_time);
+  void erase(const Entry& entry);
+  /// Erases the key and hands over its value.
+  types::Value take(const Entry& entry);
+
+  // These need all stripes, or none: they then lock one at a time.
+
+  /// Visits about `count` live keys from `cursor` on, and returns the next cursor; 0 is both the
+  /// first and the last. A key that is there from first to last is visited exactly once.
+  std::uint64_t scan(std::uint64_t cursor, std::size_t count,
+                     FunctionRef<void(const Entry&)> visit);
+  std::optional<std::string> random_key();
+
+  // These need all stripes.
+
+  /// Empties a database. Its memory is freed in the background.
+  void flush(int db);
+  /// Replaces all data with that of `loaded`, which no other thread uses and which is left empty.
+  void replace_all(Keyspace& loaded);
+
+  void watch(Watcher& watcher, std::string_view key);
+  /// Whether a watched key has changed or expired. Needs the watched keys' stripes.
+  bool disturbed(const Watcher& watcher);
+  /// Needs the watched keys' stripes, or none.
+  void unwatch(Watcher& watcher);
+
+  // For whoever runs the commands --------------------------------------------------------------
+
+  void declare(std::string_view key) { declare(Key(key)); }
+  void declare(const Key& key) {
+    recent_ = key;
+    locks_.declare(key.stripe);
+  }
+  void declare_all() {
+    recent_ = {};
+    locks_.declare_all();
+  }
+
+  /// Locks the declared keys. Their names must stay in place until the next begin().
+  void begin(Millis now, Mode mode = Mode::kWritable);
+  void set_mode(Mode mode) { mode_ = mode; }
+  void release();
+  StripeLocks& locks() { return locks_; }
+
+  /// What has happened since the caller last cleared it.
+  struct Effects {
+    std::size_t changes = 0;
+    std::size_t hits = 0;
+    std::size_t misses = 0;
+    /// Keys removed because they had expired. These do not count as changes.
+    std::vector<QualifiedKey> expired;
+  };
+  Effects& effects() { return effects_; }
+  /// Counts the memory of edited values. Call it after each command.
+  void settle() {
+    if (!edits_.empty()) settle_edits();
+  }
+
+  /// Whether the data, with this thread's latest changes, takes more than `bytes`.
+  bool memory_exceeds(std::size_t bytes);
+
+  /// Whether any database has keys in `stripe` that may have expired. Needs no lock.
+  bool sweep_due(std::size_t stripe, Millis now) const;
+  /// Removes the expired keys of a declared stripe, in every database.
+  void sweep(std::size_t stripe);
+
+  /// The key that `policy` likes least among `samples` random ones. Needs no stripes held.
+  std::optional<QualifiedKey> choose_victim(config::EvictionPolicy policy, std::size_t samples,
+                                            Millis now);
+
+ private:
+  struct Edit {
+    const Entry* entry;
+    Table* table;
+    std::size_t charged;
+  };
+
+  /// Hashes `name`, unless it is the key last declared.
+  Key locate(std::string_view name);
+  Key locate(const Entry& entry) const;
+  Entry* lookup(const Key& key);
+  Entry& prepare_change(const Key& key, const Entry& entry);
+  Entry::Owner remove(const Key& key, const Entry& entry);
+  void expire(const Key& key, const Entry& entry);
+  void dispose(types::Value value);
+  void disturb_watchers(const Key& key);
+  void disturb_all_watchers(int db);
+  void charge(Table& table, std::ptrdiff_t bytes);
+  void settle_edits();
+  void publish_memory();
+  void mark_used(int db);
+  bool is_used(int db) const;
+
+  Keyspace& keyspace_;
+  StripeLocks locks_;
+  Millis now_ = 0;
+  Mode mode_ = Mode::kWritable;
+  int db_ = 0;
+  Key recent_;
+  /// The entry last found or made, and its key.
+  const Entry* recent_entry_ = nullptr;
+  Key recent_entry_key_;
+  Effects effects_;
+  std::vector<Edit> edits_;
+  std::ptrdiff_t unpublished_memory_ = 0;
+};
+
+}  // namespace cardis::store

@@ -1,0 +1,26 @@
+#include "cardis/store/keyspace.h"
+
+#include <algorithm>
+
+namespace cardis::store {
+
+Keyspace::Keyspace(int database_count) : stripes_(kStripeCount) {
+  for (int db = 0; db < database_count; ++db) databases_.emplace_back(kStripeCount);
+}
+
+Keyspace::Counts Keyspace::count(int db) const {
+  Counts counts;
+  for (const Table& table : databases_[static_cast<std::size_t>(db)]) {
+    counts.keys += table.size();
+    counts.keys_with_deadline += table.volatile_size();
+  }
+  return counts;
+}
+
+std::size_t Keyspace::memory_usage() const {
+  // One thread may publish a key's removal before another has published its creation.
+  return static_cast<std::size_t>(
+      std::max<std::ptrdiff_t>(memory_.load(std::memory_order_relaxed), 0));
+}
+
+}  // namespace cardis::store

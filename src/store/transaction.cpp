@@ -1,0 +1,207 @@
+// Transaction: reading and changing single keys.
+
+#include "cardis/store/transaction.h"
+
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <utility>
+
+#include "cardis/store/snapshot.h"
+
+namespace cardis::store {
+namespace {
+
+/// Objects above this size may be made of very many blocks, and are freed in the background.
+constexpr std::size_t kLargeObject = 256 * 1024;
+
+std::ptrdiff_t difference(std::size_t after, std::size_t before) {
+  return static_cast<std::ptrdiff_t>(after - before);
+}
+
+}  // namespace
+
+void Transaction::begin(Millis now, Mode mode) {
+  settle();
+  locks_.acquire();
+  now_ = now;
+  mode_ = mode;
+  recent_entry_ = nullptr;
+}
+
+void Transaction::release() {
+  settle();
+  locks_.release();
+  publish_memory();
+  recent_ = {};
+}
+
+const Entry* Transaction::find(std::string_view key) {
+  Entry* entry = lookup(locate(key));
+  if (entry == nullptr) {
+    ++effects_.misses;
+    return nullptr;
+  }
+  ++effects_.hits;
+  // Not writing keeps a key that many threads read in all their caches.
+  if (const std::uint32_t tick = Entry::use_tick(now_); entry->used_at_ != tick) {
+    entry->used_at_ = tick;
+  }
+  return entry;
+}
+
+const Entry* Transaction::peek(std::string_view key) { return lookup(locate(key)); }
+
+types::Value& Transaction::edit(const Entry& entry) {
+  const Key key = locate(entry);
+  Entry& changing = prepare_change(key, entry);
+  ++effects_.changes;
+  if (std::ranges::find(edits_, &entry, &Edit::entry) == edits_.end()) {
+    Edit& edit = edits_.emplace_back();
+    edit.entry = &entry;
+    edit.table = &keyspace_.table(db_, key.stripe);
+    edit.charged = entry.value_.memory_usage();
+  }
+  return changing.value_;
+}
+
+const Entry& Transaction::put(std::string_view name, types::Value value, Millis deadline) {
+  const Key key = locate(name);
+  Table& table = keyspace_.table(db_, key.stripe);
+  Entry* entry = lookup(key);
+  if (entry != nullptr) {
+    prepare_change(key, *entry);
+    const std::ptrdiff_t growth = difference(value.memory_usage(), entry->value_.memory_usage());
+    charge(table, growth);
+    dispose(std::exchange(entry->value_, std::move(value)));
+    for (Edit& edit : edits_) {
+      if (edit.entry == entry) edit.charged += static_cast<std::size_t>(growth);
+    }
+  } else {
+    mark_used(db_);
+    const std::size_t before = table.memory_usage();
+    entry = &table.insert(key.position, Entry::make(name, std::move(value)));
+    unpublished_memory_ += difference(table.memory_usage(), before);
+    charge(table, difference(entry->memory_usage(), 0));
+    entry->epoch_ = keyspace_.epoch_;
+    prepare_change(key, *entry);
+  }
+  table.set_deadline(key.position, *entry, deadline);
+  entry->used_at_ = Entry::use_tick(now_);
+  ++effects_.changes;
+  return *entry;
+}
+
+void Transaction::set_deadline(const Entry& entry, Millis deadline) {
+  const Key key = locate(entry);
+  keyspace_.table(db_, key.stripe).set_deadline(key.position, prepare_change(key, entry), deadline);
+  ++effects_.changes;
+}
+
+void Transaction::set_idle_time(const Entry& entry, Millis idle_time) {
+  // Half of the longest time that the tick counter can tell, which leaves the key time to age.
+  constexpr Millis kLongest = std::numeric_limits<std::int32_t>::max() / 2 * Entry::kUseTick;
+  const_cast<Entry&>(entry).used_at_ = Entry::use_tick(now_ - std::min(idle_time, kLongest));
+}
+
+void Transaction::erase(const Entry& entry) { dispose(take(entry)); }
+
+types::Value Transaction::take(const Entry& entry) {
+  ++effects_.changes;
+  return std::move(remove(locate(entry), entry)->value_);
+}
+
+bool Transaction::memory_exceeds(std::size_t bytes) {
+  publish_memory();
+  return keyspace_.memory_usage() > bytes;
+}
+
+Key Transaction::locate(std::string_view name) {
+  const bool is_recent =
+      name.data() == recent_.name.data() && name.size() == recent_.name.size() && !name.empty();
+  const Key key = is_recent ? recent_ : Key(name);
+  if (!locks_.holds(key.stripe)) throw std::logic_error("a command used an undeclared key");
+  return key;
+}
+
+Key Transaction::locate(const Entry& entry) const {
+  if (&entry != recent_entry_) return Key(entry.key());
+  Key key = recent_entry_key_;
+  key.name = entry.key();
+  return key;
+}
+
+Entry* Transaction::lookup(const Key& key) {
+  Entry* entry = keyspace_.table(db_, key.stripe).find(key);
+  if (entry != nullptr && entry->expired(now_) && mode_ != Mode::kReplay) [[unlikely]] {
+    if (mode_ == Mode::kWritable) expire(key, *entry);
+    return nullptr;
+  }
+  recent_entry_ = entry;
+  recent_entry_key_ = key;
+  return entry;
+}
+
+Entry& Transaction::prepare_change(const Key& key, const Entry& entry) {
+  if (mode_ == Mode::kReadOnly) throw std::logic_error("a read-only command changed a key");
+  auto& changing = const_cast<Entry&>(entry);
+  if (keyspace_.snapshot_ != nullptr) keyspace_.snapshot_->preserve(db_, changing);
+  if (keyspace_.stripes_[key.stripe].watches) disturb_watchers(key);
+  return changing;
+}
+
+Entry::Owner Transaction::remove(const Key& key, const Entry& entry) {
+  prepare_change(key, entry);
+  Table& table = keyspace_.table(db_, key.stripe);
+  std::size_t charged = entry.memory_usage();
+  if (const auto edit = std::ranges::find(edits_, &entry, &Edit::entry); edit != edits_.end()) {
+    charged += edit->charged - entry.value_.memory_usage();
+    edits_.erase(edit);
+  }
+  charge(table, difference(0, charged));
+
+  const std::size_t before = table.memory_usage();
+  Entry::Owner owner = table.extract(key.position, entry);
+  unpublished_memory_ += difference(table.memory_usage(), before);
+  recent_entry_ = nullptr;
+  return owner;
+}
+
+void Transaction::expire(const Key& key, const Entry& entry) {
+  effects_.expired.push_back({db_, std::string(entry.key())});
+  dispose(std::move(remove(key, entry)->value_));
+}
+
+void Transaction::dispose(types::Value value) {
+  if (value.object() != nullptr && value.memory_usage() > kLargeObject) {
+    keyspace_.reclaimer_.discard(std::make_shared<types::Value>(std::move(value)));
+  }
+}
+
+void Transaction::charge(Table& table, std::ptrdiff_t bytes) {
+  if (bytes == 0) return;
+  table.charge(bytes);
+  unpublished_memory_ += bytes;
+}
+
+void Transaction::settle_edits() {
+  for (const Edit& edit : edits_) {
+    charge(*edit.table, difference(edit.entry->value_.memory_usage(), edit.charged));
+  }
+  edits_.clear();
+}
+
+void Transaction::publish_memory() {
+  if (unpublished_memory_ == 0) return;
+  keyspace_.memory_.fetch_add(std::exchange(unpublished_memory_, 0), std::memory_order_relaxed);
+}
+
+void Transaction::mark_used(int db) {
+  if (!is_used(db)) keyspace_.used_databases_.fetch_or(std::uint64_t{1} << (db % 64));
+}
+
+bool Transaction::is_used(int db) const {
+  return ((keyspace_.used_databases_.load(std::memory_order_relaxed) >> (db % 64)) & 1) != 0;
+}
+
+}  // namespace cardis::store
