@@ -47,9 +47,10 @@ class Journal {
 
   /// Whether a write command of about `bytes` may run. If not, failure() says why. Now and then it
   /// reserves disk room, so call it outside stripe locks.
-  bool admit(std::size_t bytes) {
-    return appended() + bytes <= admit_limit_.load(std::memory_order_relaxed) ||
-           admit_slowly(bytes);
+  bool admit(std::size_t bytes) { return has_room(bytes) || admit_slowly(bytes); }
+  /// Whether admit() would agree without doing any I/O.
+  bool has_room(std::size_t bytes) const {
+    return appended() + bytes <= admit_limit_.load(std::memory_order_relaxed);
   }
 
   /// Adds whole RESP commands that start in `first_db` and leave `last_db` selected, and returns

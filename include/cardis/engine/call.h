@@ -1,0 +1,87 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "cardis/config/settings.h"
+#include "cardis/engine/arguments.h"
+#include "cardis/engine/command.h"
+#include "cardis/engine/error.h"
+#include "cardis/resp/writer.h"
+#include "cardis/store/transaction.h"
+
+namespace cardis::engine {
+
+class Executor;
+struct Instance;
+struct Session;
+
+/// A key that holds a `Type`, or, if false, a missing one.
+template <class Type>
+struct Found {
+  const store::Entry* entry = nullptr;
+  const Type* value = nullptr;
+
+  explicit operator bool() const { return value != nullptr; }
+  const Type* operator->() const { return value; }
+  const Type& operator*() const { return *value; }
+};
+
+/// Everything a handler works with. Its keys are locked and time stands still.
+///
+/// A handler writes exactly one reply, or throws CommandError or InvalidInput, which replaces
+/// whatever it had written. It validates before it changes anything. If it changed a key, the
+/// request goes to the log as it came, unless the handler calls log_as().
+class Call {
+ public:
+  const Command& command;
+  Arguments args;
+  store::Transaction& txn;
+  resp::Writer& reply;
+  const config::Settings& settings;
+  Session& session;
+  Instance& instance;
+  Executor& executor;
+
+  /// Throws WRONGTYPE if the key holds something else.
+  template <class Type>
+  Found<Type> find(std::string_view key) {
+    const store::Entry* entry = txn.find(key);
+    if (entry == nullptr) return {};
+    const Type* value = entry->value().as<Type>();
+    if (value == nullptr) throw wrong_type();
+    return {entry, value};
+  }
+
+  /// See Transaction::edit().
+  template <class Type>
+  Type& edit(const Found<Type>& found) {
+    return *txn.edit(*found.entry).template as<Type>();
+  }
+
+  /// Gives `key` a new `Type` and no deadline.
+  template <class Type, class... Parameters>
+  Found<Type> create(std::string_view key, Parameters&&... parameters) {
+    const store::Entry* entry = nullptr;
+    if constexpr (std::is_same_v<Type, types::String>) {
+      entry = &txn.put(key, Type(std::forward<Parameters>(parameters)...));
+    } else {
+      entry = &txn.put(key, std::make_unique<Type>(std::forward<Parameters>(parameters)...));
+    }
+    return {entry, entry->value().as<Type>()};
+  }
+
+  /// Whether this call's changes will be logged: a way to skip preparing a costly log_as().
+  bool logging() const;
+  /// Logs `record` in place of the request, for commands whose effect depends on the clock, chance
+  /// or configuration. Several calls log several commands, which replay atomically.
+  void log_as(Args record);
+  void log_as(std::initializer_list<std::string_view> record) {
+    log_as(Args(record.begin(), record.size()));
+  }
+};
+
+}  // namespace cardis::engine

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cardis/base/text.h"
+#include "cardis/resp/request.h"
+#include "cardis/types/value.h"
+
+namespace cardis::engine {
+
+using resp::Args;
+
+class Call;
+
+using Flags = std::uint32_t;
+/// Changes data, so it is refused where writes are.
+constexpr Flags kWrite = 1U << 0;
+/// Reads keys. Its lookups count as keyspace hits and misses.
+constexpr Flags kReadOnly = 1U << 1;
+/// May take more memory, so it evicts, or is refused, above maxmemory.
+constexpr Flags kDenyOom = 1U << 2;
+/// A read that changes a key too if Transaction::writable() says it may, as PFCOUNT does.
+constexpr Flags kMayWrite = 1U << 3;
+/// Constant time for a short request, so it is timed only now and then.
+constexpr Flags kFast = 1U << 4;
+constexpr Flags kAdmin = 1U << 5;
+/// Allowed before authentication.
+constexpr Flags kNoAuth = 1U << 6;
+/// Refused inside MULTI.
+constexpr Flags kNoMulti = 1U << 7;
+/// Runs at once inside MULTI instead of being queued.
+constexpr Flags kUnqueued = 1U << 8;
+/// Locks the whole keyspace.
+constexpr Flags kAllKeys = 1U << 9;
+/// Locks stripes one at a time by itself, as SCAN does. Inside EXEC it locks them all.
+constexpr Flags kRoaming = 1U << 10;
+/// Its arguments may hold a password, and are kept out of the slow log.
+constexpr Flags kSecret = 1U << 11;
+/// EXEC: it takes the keys and flags of the queued commands.
+constexpr Flags kRunsQueue = 1U << 12;
+
+/// Which arguments are keys. Positions count the command's name as 0.
+struct KeyPositions {
+  /// 0 if the command has no keys.
+  int first = 0;
+  /// Negative counts from the end: -1 is the last argument.
+  int last = 0;
+  int step = 1;
+  /// If set, the argument before `first` says how many keys there are, and `last` is unused.
+  bool counted = false;
+};
+constexpr KeyPositions kNoKeys{};
+constexpr KeyPositions kOneKey{1, 1};
+constexpr KeyPositions kTwoKeys{1, 2};
+constexpr KeyPositions kEveryArgument{1, -1};
+constexpr KeyPositions kCountedKeys{.first = 2, .counted = true};
+
+/// One row of the command table. It drives dispatch, locking, refusals, COMMAND and the manual.
+struct Command {
+  /// Lower case. A subcommand is "config|get", and needs a row "config" too. That row's handler, if
+  /// it has one, runs when no subcommand is given.
+  std::string_view name;
+  /// The number of arguments with the name; negative means at least that many.
+  int arity;
+  Flags flags;
+  KeyPositions keys;
+  void (*handler)(Call&);
+  /// What follows the name, as in "key seconds [NX | XX]" or "key [element [element ...]]".
+  std::string_view syntax;
+  /// One sentence.
+  std::string_view summary;
+  /// Optional: issues CPU prefetches for the parts of a key's value, of any type, that the handler
+  /// will touch. Without it the start of a string or object is fetched.
+  void (*prefetch)(const types::Value& value, Args args) = nullptr;
+
+  // Filled in by CommandTable.
+  std::string_view group;
+  std::size_t id = 0;
+  bool is_subcommand = false;
+  std::span<const Command> subcommands;
+
+  bool has(Flags any) const { return (flags & any) != 0; }
+  bool accepts(std::size_t count) const {
+    const auto given = static_cast<std::int64_t>(count);
+    return arity >= 0 ? given == arity : given >= -arity;
+  }
+
+  /// Calls `visit` with each key in `args`, whose number the command accepts.
+  template <class Visitor>
+  void for_each_key(Args args, Visitor visit) const {
+    if (keys.first == 0) return;
+    const std::int64_t size = std::ssize(args);
+    std::int64_t last = keys.last < 0 ? size + keys.last : keys.last;
+    if (keys.counted) {
+      const auto count = parse_integer(args[static_cast<std::size_t>(keys.first - 1)]);
+      last = keys.first - 1 + std::clamp<std::int64_t>(count.value_or(0), 0, size);
+    }
+    for (std::int64_t i = keys.first; i <= std::min(last, size - 1); i += keys.step) {
+      visit(args[static_cast<std::size_t>(i)]);
+    }
+  }
+};
+
+/// The rows of one source file.
+struct Family {
+  /// Redis's name for the group where it has one: "string", "generic", "hyperloglog" and so on.
+  std::string_view group;
+  std::span<const Command> commands;
+};
+
+/// Immutable once built, so threads share it.
+class CommandTable {
+ public:
+  explicit CommandTable(std::span<const Family> families);
+  CommandTable(const CommandTable&) = delete;
+
+  /// Every row, subcommands too, sorted by name. A row's id is its index here.
+  std::span<const Command> rows() const { return rows_; }
+
+  /// A command or "command|subcommand" by name in any case; null if there is none.
+  const Command* find(std::string_view name) const;
+
+  /// The row that would run `args`. Null if there is none or the arity is wrong.
+  const Command* resolve(Args args) const;
+  /// The row that `args` names, whatever their number. Null if there is none.
+  const Command* identify(Args args) const;
+  /// Redis's error for `args` that resolve() refused.
+  std::string explain_refusal(Args args) const;
+
+ private:
+  std::vector<Command> rows_;
+  /// Open addressing over the rows.
+  std::vector<const Command*> index_;
+};
+
+}  // namespace cardis::engine

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cardis/engine/call.h"
+#include "cardis/engine/instance.h"
+#include "cardis/engine/records.h"
+#include "cardis/engine/session.h"
+#include "cardis/store/prefetcher.h"
+#include "cardis/store/transaction.h"
+
+namespace cardis::engine {
+
+/// Runs commands for the sessions of one thread: clients, log replay and replication alike. It
+/// checks each request, locks its keys, calls its handler and appends its changes to the journal.
+/// It holds no lock between calls, and never commits: before sending a session's replies, the
+/// caller must see the journal committed up to Session::observed.
+class Executor {
+ public:
+  explicit Executor(Instance& instance);
+  Executor(const Executor&) = delete;
+  ~Executor();
+
+  /// Runs requests in order and returns how many. It stops early when the session is no longer
+  /// running, or holds more than `reply_budget` bytes of replies.
+  std::size_t execute(Session& session, std::span<const resp::Request> requests,
+                      std::size_t reply_budget = SIZE_MAX);
+  /// Runs one command that did not come over the wire.
+  void execute(Session& session, Args args);
+
+  /// Leaves MULTI and drops the session's watches.
+  void reset(Session& session);
+  /// For EXEC's handler: runs the queued commands, which write one reply each.
+  void run_queue(Session& session);
+
+  // Each removes keys for a fraction of a millisecond, and returns whether there is more to do.
+  bool expire_some();
+  bool evict_some();
+
+  /// The current settings; the reference lasts until the next call of any method.
+  const config::Settings& settings() {
+    if (instance_.config.version() != settings_version_) [[unlikely]] {
+      refresh_settings();
+    }
+    return *settings_;
+  }
+  Counters& counters() { return counters_; }
+  /// Writes an error reply and counts it.
+  void reply_error(Session& session, std::string_view message);
+
+ private:
+  friend class Call;
+
+  void refresh_settings();
+  void prefetch(const Session& session, std::span<const resp::Request> requests);
+  void dispatch(Session& session, const Command* command, const resp::Request& request);
+  void refuse(Session& session, const Command* command, std::string_view message);
+  void enqueue(Session& session, const Command& command, const resp::Request& request);
+  void run(Session& session, const Command& command, const resp::Request& request);
+  void declare_keys(const Session& session, const Command& command, Args args, Flags flags);
+  bool may_write(const Session& session) const;
+  std::string reason_not_to_write(const Session& session) const;
+  void invoke(Session& session, const Command& command, const resp::Request& request);
+  void invoke_handler(Session& session, const Command& command, Args args);
+  void note_duration(const Session& session, const Command& command, Args args,
+                     std::int64_t nanoseconds, std::uint64_t calls_represented);
+  void record_effects(int db, const Command& command, std::string_view wire);
+  void record_expiries();
+  void append_records();
+
+  /// Reserves disk space for a record, first letting go of any lock if that takes I/O.
+  bool log_has_room(std::size_t bytes) {
+    if (instance_.journal.has_room(bytes)) return true;
+    txn_.release();
+    return instance_.journal.admit(bytes);
+  }
+
+  enum class Eviction : std::uint8_t { kDone, kUnfinished, kImpossible };
+  Eviction evict(std::size_t incoming_bytes);
+  bool memory_has_room(std::size_t bytes) {
+    return settings_->maxmemory == 0 || evict(bytes) != Eviction::kImpossible;
+  }
+
+  Instance& instance_;
+  Counters& counters_;
+  std::shared_ptr<const config::Settings> settings_;
+  std::uint64_t settings_version_ = 0;
+
+  store::Transaction txn_;
+  store::Prefetcher prefetcher_;
+  /// Read once per batch, and again after any command that took long.
+  Millis now_ = 0;
+  /// The row for each request of the batch.
+  std::vector<const Command*> resolved_;
+  /// The batch's keys, and for each the index of its request.
+  std::vector<store::Key> prefetch_keys_;
+  std::vector<std::size_t> prefetch_requests_;
+
+  Records records_;
+  /// What the running command passed to Call::log_as().
+  Buffer substitutes_;
+  std::size_t substitute_count_ = 0;
+
+  std::size_t next_swept_stripe_ = 0;
+};
+
+}  // namespace cardis::engine

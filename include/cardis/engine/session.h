@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include "cardis/base/clock.h"
+#include "cardis/base/relaxed.h"
+#include "cardis/engine/command_queue.h"
+#include "cardis/resp/writer.h"
+#include "cardis/store/watcher.h"
+
+namespace cardis::engine {
+
+struct Session;
+
+/// Runs a task on a session's own thread, between commands; its replies and state are then acted
+/// on. It can be copied and called from any thread, and does nothing once the session has ended.
+using Mailbox = std::function<void(std::function<void(Session&)>)>;
+
+/// Where a session's commands come from.
+enum class Origin : std::uint8_t {
+  kClient,
+  /// The server's own reader, which must change nothing: not even caches or expired keys.
+  kObserver,
+  /// The log being replayed, or a primary's stream. These are never refused, and never expire keys.
+  kReplay,
+};
+
+enum class SessionState : std::uint8_t {
+  kRunning,
+  /// The last command has yet to be answered. A mailbox task writes the reply and resumes.
+  kSuspended,
+  /// Close once the replies so far have been sent.
+  kClosing,
+  /// Close now.
+  kKilled,
+};
+
+/// The state of one stream of commands. It belongs to one thread, except where noted. End it with
+/// Executor::reset().
+struct Session {
+  explicit Session(Origin source = Origin::kClient)
+      : origin(source), authenticated(source == Origin::kReplay) {}
+
+  const Origin origin;
+  SessionState state = SessionState::kRunning;
+  /// Needed only while the server has a password.
+  bool authenticated;
+  int db = 0;
+  resp::Writer reply;
+  CommandQueue queue;
+  store::Watcher watcher;
+  /// The log position that must be committed before the replies so far may be sent.
+  std::uint64_t observed = 0;
+  /// The latest error reply, also from inside EXEC, for callers that do not read `reply`.
+  std::string last_error;
+
+  // Set before the session joins the Clients, and constant from then on.
+  std::uint64_t id = 0;
+  Millis connected_at = 0;
+  std::string address;
+  std::string local_address;
+  int socket = -1;
+  Mailbox mailbox;
+
+  /// What the client calls itself. Any thread may use it while holding the mutex.
+  struct Labels {
+    std::string name;
+    std::string library_name;
+    std::string library_version;
+  };
+  mutable std::mutex labels_mutex;
+  Labels labels;
+
+  /// A copy that any thread may read, refreshed after each batch of commands.
+  struct Status {
+    Relaxed<Millis> active_at;
+    Relaxed<const Command*> last_command;
+    Relaxed<int> db;
+    Relaxed<int> protocol = 2;
+    Relaxed<bool> suspended;
+    /// -1 outside MULTI.
+    Relaxed<std::int64_t> queued_commands = -1;
+    Relaxed<std::size_t> queued_bytes;
+    Relaxed<std::size_t> watched_keys;
+    Relaxed<std::size_t> input_bytes;
+    Relaxed<std::size_t> output_bytes;
+    Relaxed<std::uint64_t> commands;
+  };
+  Status status;
+
+  /// Refreshes the parts of `status` that mirror the fields above.
+  void publish_status();
+};
+
+}  // namespace cardis::engine

@@ -1,0 +1,1 @@
+cardis_module(commands PUBLIC cardis_engine)

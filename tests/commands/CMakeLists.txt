@@ -1,0 +1,1 @@
+cardis_test(commands test_support)
