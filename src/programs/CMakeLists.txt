@@ -1,0 +1,1 @@
+cardis_add_subdirectories()

@@ -1,0 +1,1 @@
+cardis_module(server PUBLIC cardis_engine PRIVATE Boost::headers)

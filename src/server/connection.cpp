@@ -1,0 +1,327 @@
+#include "server/connection.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cardis/base/log.h"
+#include "server/endpoints.h"
+
+namespace cardis::server {
+namespace {
+
+using engine::Counter;
+using engine::SessionState;
+
+constexpr std::size_t kKiB = 1024;
+
+/// Unsent replies that any client may have.
+constexpr std::size_t kReplyAllowance = 256 * kKiB;
+/// A connection runs this much buffered input before the others get their turn.
+constexpr std::size_t kInputPerTurn = 128 * kKiB;
+constexpr std::size_t kRequestsPerBatch = 32;
+constexpr std::size_t kReplyBytesKept = 1024 * kKiB;
+constexpr std::size_t kIdleReplyBytesKept = 1 * kKiB;
+
+/// Input is absorbed after this long without a reply taken. Beyond the quick part, one read is made
+/// per interval: about 16 MB a second.
+constexpr std::chrono::milliseconds kAbsorptionInterval{8};
+constexpr std::size_t kQuicklyAbsorbed = 16 * kKiB * kKiB;
+constexpr int kMostSecondsStuck = 30;
+
+constexpr std::string_view kProtectedModeError =
+    "DENIED Redis is running in protected mode: this Cardis server has no password, so it accepts "
+    "only connections from its own machine. Set one with 'requirepass', or, if the network is "
+    "trusted, set 'protected-mode no'.";
+
+}  // namespace
+
+Connection::Connection(Loop& loop, Socket socket)
+    : loop_(loop), socket_(std::move(socket)), absorption_timer_(loop.context()) {}
+
+void Connection::start() {
+  if (!admit()) session_.state = SessionState::kClosing;
+  deliver();
+}
+
+bool Connection::admit() {
+  engine::Executor& executor = loop_.executor();
+  const config::Settings& settings = executor.settings();
+  ErrorCode error;
+  const Protocol::endpoint local = socket_.local_endpoint(error);
+  const Protocol::endpoint remote = socket_.remote_endpoint(error);
+  if (error || socket_.non_blocking(true, error)) return false;
+  tune(socket_, settings);
+
+  session_.local_address = describe(local);
+  session_.address = describe(local.protocol().family() == AF_UNIX ? local : remote);
+  session_.socket = socket_.native_handle();
+  session_.connected_at = loop_.instance().clock.now();
+  session_.status.active_at = session_.connected_at;
+  session_.authenticated = settings.requirepass.empty();
+  session_.mailbox = [inbox = loop_.inbox(), weak = weak_from_this()](auto task) {
+    inbox->post([weak, task = std::move(task)] {
+      const auto self = weak.lock();
+      if (!self || self->closed()) return;
+      task(self->session_);
+      self->session_.publish_status();
+      self->deliver();
+    });
+  };
+
+  if (settings.protected_mode && settings.requirepass.empty() && !is_local(remote)) {
+    session_.reply.error(kProtectedModeError);
+  } else if (!loop_.instance().clients.add(session_, loop_.client_limit(settings))) {
+    session_.reply.error("ERR max number of clients reached");
+  } else {
+    executor.counters()[Counter::kConnectionsReceived] += 1;
+    return true;
+  }
+  executor.counters()[Counter::kConnectionsRejected] += 1;
+  return false;
+}
+
+void Connection::close() {
+  if (closed()) return;
+  const auto self = shared_from_this();
+  loop_.instance().clients.remove(session_);
+  loop_.executor().reset(session_);
+  absorption_timer_.cancel();
+  ErrorCode error;
+  std::ignore = socket_.close(error);
+  loop_.forget(self);
+}
+
+void Connection::drop(Counter counter, std::string_view reason) {
+  log::warning("Closing the connection from {}: {}", session_.address, reason);
+  loop_.executor().counters()[counter] += 1;
+  close();
+}
+
+void Connection::check_each_second(Millis now) {
+  const Millis timeout = loop_.executor().settings().timeout * 1000;
+  const Millis idle = now - session_.status.active_at;
+  if (idle >= 1000) session_.reply.buffer().release_above(kIdleReplyBytesKept);
+
+  if (absorbing_ && !may_absorb() && ++seconds_stuck_ >= kMostSecondsStuck) {
+    return drop(Counter::kInputLimitDisconnections,
+                "it reads no replies, and its requests have filled client-backlog-limit");
+  }
+  if (session_.state == SessionState::kSuspended) {
+    if (input_ended_) close();
+  } else if (timeout != 0 && idle > timeout && !held_) {
+    close();
+  }
+}
+
+// Requests ---------------------------------------------------------------------------------------
+
+void Connection::receive() {
+  const std::span<char> scratch = loop_.read_buffer();
+  ErrorCode error;
+  const std::size_t size = socket_.read_some(asio::buffer(scratch.data(), scratch.size()), error);
+  if (error == asio::error::eof) {
+    input_ended_ = true;
+  } else if (error && error != asio::error::would_block) {
+    return close();
+  }
+  loop_.executor().counters()[Counter::kInputBytes] += size;
+
+  const std::string_view received(scratch.data(), size);
+  if (input_.empty()) {
+    input_.append(received.substr(run_requests(received)));
+  } else {
+    session_.status.active_at = loop_.instance().clock.now();
+    input_.append(received);
+    if (!backlogged_) run_buffered_requests();
+  }
+  session_.status.input_bytes = input_.size();
+  if (input_.size() > loop_.executor().settings().client_query_buffer_limit) {
+    return drop(Counter::kInputLimitDisconnections, "it exceeded client-query-buffer-limit");
+  }
+  deliver();
+}
+
+void Connection::run_buffered_requests() {
+  input_.consume(run_requests(input_.view()));
+  input_.release_above(0);
+  session_.status.input_bytes = input_.size();
+}
+
+/// Returns the bytes that it used, and sets backlogged_.
+std::size_t Connection::run_requests(std::string_view input) {
+  engine::Executor& executor = loop_.executor();
+  std::size_t used = 0;
+  backlogged_ = false;
+  while (used < input.size()) {
+    if (!can_run() || used >= kInputPerTurn) {
+      backlogged_ = true;
+      break;
+    }
+    const resp::Limits limits = request_limits();
+    // AUTH lifts the limits for the very next request.
+    const bool restricted = limits.unauthenticated_arguments != resp::Limits::kNone;
+    std::span<const resp::Request> batch;
+    try {
+      batch = loop_.parser().parse(input.substr(used), progress_, limits,
+                                   restricted ? 1 : kRequestsPerBatch);
+    } catch (const resp::ProtocolError& error) {
+      reject_request(error);
+    }
+    if (batch.empty()) break;
+
+    session_.reply.set_limit(executor.settings().client_output_limit);
+    std::size_t size = 0;
+    for (const resp::Request& done : batch.first(executor.execute(session_, batch, budget()))) {
+      size += done.input_size;
+    }
+    used += size;
+    if (!restricted) {
+      credit_ = std::min(credit_ + size, executor.settings().client_backlog_limit / 2);
+    }
+  }
+  return used;
+}
+
+void Connection::reject_request(const resp::ProtocolError& error) {
+  loop_.executor().reply_error(session_, std::string("ERR Protocol error: ") + error.what());
+  session_.state = SessionState::kClosing;
+}
+
+bool Connection::awaits_authentication() {
+  return !session_.authenticated && !loop_.executor().settings().requirepass.empty();
+}
+
+resp::Limits Connection::request_limits() {
+  const bool restricted = awaits_authentication();
+  const config::Settings& settings = loop_.executor().settings();
+  resp::Limits limits{.bulk_length = settings.proto_max_bulk_len};
+  if (restricted) {
+    limits.unauthenticated_arguments =
+        static_cast<std::size_t>(settings.unauthenticated_max_arguments);
+    limits.unauthenticated_bulk_length = settings.unauthenticated_max_bulk_len;
+  }
+  return limits;
+}
+
+std::size_t Connection::budget() const { return kReplyAllowance + credit_; }
+
+bool Connection::can_run() const {
+  return session_.state == SessionState::kRunning && unsent() <= budget() &&
+         !session_.reply.overflowed();
+}
+
+// Replies ----------------------------------------------------------------------------------------
+
+/// Every event ends here: it sends what may be sent, and arranges to hear of the next event.
+void Connection::deliver() {
+  if (closed()) return;
+  if (session_.state == SessionState::kKilled) return close();
+  if (session_.reply.overflowed()) {
+    return drop(Counter::kOutputLimitDisconnections, "its replies exceeded client-output-limit");
+  }
+  if (held_) return;
+  if (session_.observed > loop_.instance().journal.committed()) {
+    held_ = true;
+    return loop_.hold(shared_from_this());
+  }
+  if (unsent() > 0 && !awaiting_writable_) send();
+  if (!closed()) await_next_event();
+}
+
+bool Connection::release_replies() {
+  if (!closed() && session_.observed > loop_.instance().journal.committed()) return false;
+  held_ = false;
+  deliver();
+  return true;
+}
+
+void Connection::send() {
+  Buffer& replies = session_.reply.buffer();
+  ErrorCode error;
+  const std::size_t size = socket_.write_some(asio::buffer(replies.view()), error);
+  if (error == asio::error::would_block) return;
+  if (error) return close();
+
+  loop_.executor().counters()[Counter::kOutputBytes] += size;
+  replies.consume(size);
+  replies.release_above(kReplyBytesKept);
+  session_.status.output_bytes = unsent();
+  credit_ = std::min(credit_, unsent());
+  sent_since_timer_ = true;
+  absorbing_ = false;
+  seconds_stuck_ = 0;
+}
+
+// Waiting ----------------------------------------------------------------------------------------
+
+void Connection::await_next_event() {
+  const bool out_of_requests = input_ended_ && !backlogged_;
+  if (out_of_requests && session_.state == SessionState::kRunning) {
+    session_.state = SessionState::kClosing;
+  }
+  if (unsent() > 0) await_writable();
+
+  if (session_.state == SessionState::kClosing) {
+    if (unsent() == 0) close();
+  } else if (!backlogged_) {
+    await_readable();
+  } else if (can_run()) {
+    await_turn();
+  } else if (absorbing_ && input_.size() < kQuicklyAbsorbed && may_absorb()) {
+    await_readable();
+  } else if (unsent() > 0) {
+    await_absorption();
+  } else if (input_.size() < kInputPerTurn) {
+    await_readable();  // suspended: this is how we learn that the client has left
+  }
+}
+
+bool Connection::may_absorb() {
+  return !awaits_authentication() &&
+         input_.size() + credit_ < loop_.executor().settings().client_backlog_limit;
+}
+
+void Connection::await_readable() {
+  if (input_ended_ || std::exchange(awaiting_readable_, true)) return;
+  socket_.async_wait(Socket::wait_read, [self = shared_from_this()](ErrorCode) {
+    self->awaiting_readable_ = false;
+    if (!self->closed()) self->receive();
+  });
+}
+
+void Connection::await_writable() {
+  if (std::exchange(awaiting_writable_, true)) return;
+  socket_.async_wait(Socket::wait_write, [self = shared_from_this()](ErrorCode) {
+    self->awaiting_writable_ = false;
+    self->session_.status.active_at = self->loop_.instance().clock.now();
+    self->deliver();
+  });
+}
+
+void Connection::await_turn() {
+  if (std::exchange(awaiting_turn_, true)) return;
+  asio::post(loop_.context(), [self = shared_from_this()] {
+    self->awaiting_turn_ = false;
+    if (self->closed()) return;
+    self->run_buffered_requests();
+    self->deliver();
+  });
+}
+
+void Connection::await_absorption() {
+  if (input_ended_ || std::exchange(awaiting_absorption_, true)) return;
+  sent_since_timer_ = false;
+  absorption_timer_.expires_after(kAbsorptionInterval);
+  absorption_timer_.async_wait([self = shared_from_this()](ErrorCode) {
+    self->awaiting_absorption_ = false;
+    if (self->closed()) return;
+    self->absorbing_ = !self->sent_since_timer_;
+    if (!self->absorbing_) {
+      self->deliver();
+    } else if (self->may_absorb()) {
+      self->await_readable();
+    }
+  });
+}
+
+}  // namespace cardis::server

@@ -1,0 +1,148 @@
+#include "server/loop.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cardis/server/process.h"
+#include "server/connection.h"
+
+namespace cardis::server {
+namespace {
+
+constexpr std::size_t kReadBufferSize = 128 * 1024;
+/// For data files, listeners and the loops themselves.
+constexpr std::size_t kReservedDescriptors = 128;
+constexpr std::chrono::milliseconds kTick{100};
+constexpr std::uint64_t kTicksPerSecond = 10;
+
+/// The heap is trimmed when memory use has fallen this far, and by an eighth, from its peak. That
+/// is repeated for some seconds, since large things are freed in the background.
+constexpr std::size_t kFallWorthTrimming = 4 * 1024 * 1024;
+constexpr int kTrimsPerFall = 3;
+
+}  // namespace
+
+void Loop::Inbox::post(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
+  if (context_ != nullptr) asio::post(*context_, std::move(task));
+}
+
+Loop::Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house)
+    : instance_(instance),
+      hooks_(hooks),
+      keeps_house_(keeps_house),
+      descriptor_limit_(raise_descriptor_limit()),
+      context_(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO),  // a socket stays on its loop's thread
+      executor_(instance),
+      read_buffer_(kReadBufferSize),
+      ticker_(context_) {
+  inbox_->context_ = &context_;
+}
+
+Loop::~Loop() {
+  const std::lock_guard lock(inbox_->mutex_);
+  inbox_->context_ = nullptr;
+}
+
+void Loop::run() noexcept {
+  schedule_tick();
+  context_.run();
+}
+
+void Loop::stop() {
+  inbox_->post([this] {
+    commit_turn();
+    while (!connections_.empty()) (*connections_.begin())->close();
+    context_.stop();
+  });
+}
+
+void Loop::adopt(Protocol protocol, int descriptor) {
+  ++connection_count_;
+  inbox_->post([this, protocol, descriptor] {
+    Socket socket(context_);
+    ErrorCode error;
+    if (socket.assign(protocol, descriptor, error)) {
+      ::close(descriptor);
+      --connection_count_;
+      return;
+    }
+    const auto connection = std::make_shared<Connection>(*this, std::move(socket));
+    connections_.insert(connection);
+    connection->start();
+  });
+}
+
+void Loop::forget(const std::shared_ptr<Connection>& connection) {
+  connections_.erase(connection);
+  --connection_count_;
+}
+
+std::size_t Loop::client_limit(const config::Settings& settings) const {
+  return std::min(static_cast<std::size_t>(settings.maxclients),
+                  descriptor_limit_ - std::min(kReservedDescriptors, descriptor_limit_ / 2));
+}
+
+void Loop::hold(std::shared_ptr<Connection> connection) {
+  held_.push_back(std::move(connection));
+  if (std::exchange(commit_posted_, true)) return;
+  // This queues behind the connections that are ready now.
+  asio::post(context_, [this] {
+    commit_posted_ = false;
+    commit_turn();
+  });
+}
+
+void Loop::commit_turn() {
+  instance_.journal.commit();
+  releasing_.swap(held_);
+  for (std::shared_ptr<Connection>& connection : releasing_) {
+    // While the disk fails they stay, and each tick tries again.
+    if (!connection->release_replies()) held_.push_back(std::move(connection));
+  }
+  releasing_.clear();
+}
+
+void Loop::schedule_tick() {
+  ticker_.expires_after(kTick);
+  ticker_.async_wait([this](ErrorCode error) {
+    if (error) return;
+    tick();
+    schedule_tick();
+  });
+}
+
+void Loop::tick() {
+  commit_turn();
+  if (keeps_house_ && !housekeeping_) keep_house();
+  memory_peak_ =
+      std::max(memory_peak_, instance_.keyspace.memory_usage() + Buffer::total_capacity());
+  if (++ticks_ % kTicksPerSecond != 0) return;
+
+  const Millis now = instance_.clock.now();
+  for (auto next = connections_.begin(); next != connections_.end();) {
+    const std::shared_ptr<Connection> connection = *next++;  // it may remove itself
+    connection->check_each_second(now);
+  }
+  if (hooks_.trim_heap) trim_heap_if_worthwhile();
+}
+
+void Loop::keep_house() {
+  const bool more_to_expire = executor_.expire_some();
+  housekeeping_ = executor_.evict_some() || more_to_expire;
+  instance_.journal.commit();
+  if (housekeeping_) asio::post(context_, [this] { keep_house(); });
+}
+
+void Loop::trim_heap_if_worthwhile() {
+  const std::size_t used = instance_.keyspace.memory_usage() + Buffer::total_capacity();
+  if (used + std::max(kFallWorthTrimming, memory_peak_ / 8) < memory_peak_) {
+    memory_peak_ = used;
+    trims_due_ = kTrimsPerFall;
+  }
+  if (trims_due_ == 0) return;
+  --trims_due_;
+  hooks_.trim_heap();
+}
+
+}  // namespace cardis::server

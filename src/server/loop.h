@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "cardis/engine/executor.h"
+#include "cardis/resp/parser.h"
+#include "cardis/server/server.h"
+#include "server/network.h"
+
+namespace cardis::server {
+
+class Connection;
+
+/// One thread's event loop, with its connections and what they share. Except where noted, only
+/// that thread may use it.
+class Loop {
+ public:
+  /// A way to post to a loop from any thread, even after the loop is gone.
+  class Inbox {
+   public:
+    void post(std::function<void()> task);
+
+   private:
+    friend class Loop;
+
+    std::mutex mutex_;
+    asio::io_context* context_ = nullptr;
+  };
+
+  /// One loop of a server `keeps_house`: it expires and evicts keys in the background.
+  Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house);
+  ~Loop();
+
+  /// An exception here is a bug that may have left the data half changed, so it ends the process.
+  void run() noexcept;
+  /// Thread-safe.
+  void stop();
+
+  /// Takes over a new client's socket. Thread-safe.
+  void adopt(Protocol protocol, int descriptor);
+  /// Thread-safe.
+  std::size_t connection_count() const { return connection_count_; }
+
+  // For connections.
+
+  asio::io_context& context() { return context_; }
+  const std::shared_ptr<Inbox>& inbox() const { return inbox_; }
+  engine::Instance& instance() { return instance_; }
+  engine::Executor& executor() { return executor_; }
+  resp::Parser& parser() { return parser_; }
+  /// Shared, so that it stays in the cache and an idle connection needs none.
+  std::span<char> read_buffer() { return read_buffer_; }
+
+  /// `maxclients`, or fewer if the process could not then open its data files.
+  std::size_t client_limit(const config::Settings& settings) const;
+
+  /// Calls Connection::release_replies() once the journal holds what the connection observed. All
+  /// that are held in one turn of the loop share one commit.
+  void hold(std::shared_ptr<Connection> connection);
+  void forget(const std::shared_ptr<Connection>& connection);
+
+ private:
+  void commit_turn();
+  void schedule_tick();
+  void tick();
+  void keep_house();
+  void trim_heap_if_worthwhile();
+
+  engine::Instance& instance_;
+  const Hooks& hooks_;
+  const bool keeps_house_;
+  const std::size_t descriptor_limit_;
+
+  asio::io_context context_;
+  std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>();
+  engine::Executor executor_;
+  resp::Parser parser_;
+  std::vector<char> read_buffer_;
+
+  std::unordered_set<std::shared_ptr<Connection>> connections_;
+  std::atomic<std::size_t> connection_count_ = 0;
+  std::vector<std::shared_ptr<Connection>> held_;
+  std::vector<std::shared_ptr<Connection>> releasing_;
+  bool commit_posted_ = false;
+
+  Timer ticker_;
+  std::uint64_t ticks_ = 0;
+  bool housekeeping_ = false;
+  std::size_t memory_peak_ = 0;
+  int trims_due_ = 0;
+};
+
+}  // namespace cardis::server

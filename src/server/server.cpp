@@ -1,0 +1,103 @@
+#include "cardis/server/server.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/asio/signal_set.hpp>
+#include <list>
+#include <optional>
+#include <stdexcept>
+#include <thread>
+
+#include "cardis/base/log.h"
+#include "cardis/server/process.h"
+#include "server/endpoints.h"
+#include "server/listener.h"
+#include "server/loop.h"
+
+namespace cardis::server {
+namespace {
+
+constexpr std::size_t kMostLoopsByDefault = 8;
+
+std::size_t loop_count(const config::Settings& settings) {
+  if (settings.io_threads > 0) return static_cast<std::size_t>(settings.io_threads);
+  return std::min(available_cores(), kMostLoopsByDefault);
+}
+
+}  // namespace
+
+struct Server::Parts {
+  Hooks hooks;
+  std::list<Loop> loops;
+  // These live on the first loop.
+  std::list<Listener> listeners;
+  std::optional<asio::signal_set> signals;
+  std::string unix_socket;
+
+  ~Parts() {
+    if (!unix_socket.empty()) unlink(unix_socket.c_str());
+  }
+
+  void listen(Acceptor acceptor) {
+    const Protocol::endpoint endpoint = acceptor.local_endpoint();
+    log::notice("Listening on {}", describe(endpoint));
+    listeners.emplace_back(std::move(acceptor), [this, endpoint](Socket socket) {
+      Loop& least_busy = *std::ranges::min_element(loops, {}, &Loop::connection_count);
+      least_busy.adopt(endpoint.protocol(), socket.release());
+    });
+  }
+
+  void await_signal() {
+    signals->async_wait([this](ErrorCode error, int) {
+      if (error) return;
+      hooks.on_termination_signal();
+      await_signal();
+    });
+  }
+};
+
+Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_unique<Parts>()) {
+  const auto settings = instance.config.current();
+  parts_->hooks = std::move(hooks);
+  for (std::size_t i = 0; i < loop_count(*settings); ++i) {
+    parts_->loops.emplace_back(instance, parts_->hooks, i == 0);
+  }
+
+  asio::io_context& context = parts_->loops.front().context();
+  if (const auto port = static_cast<std::uint16_t>(settings->port); port != 0) {
+    for (Acceptor& acceptor : listen_on_tcp(context, *settings, port)) {
+      parts_->listen(std::move(acceptor));
+    }
+  }
+  if (!settings->unixsocket.empty()) {
+    parts_->listen(listen_on_unix_socket(context, *settings));
+    parts_->unix_socket = settings->unixsocket;
+  }
+  if (parts_->listeners.empty()) {
+    throw std::runtime_error("Nowhere to listen: set 'port' and 'bind', or 'unixsocket'");
+  }
+
+  if (parts_->hooks.on_termination_signal) {
+    parts_->signals.emplace(context, SIGTERM, SIGINT);
+    parts_->await_signal();
+  }
+  instance.stop_serving = [this] { stop(); };
+}
+
+Server::~Server() = default;
+
+void Server::run() {
+  std::vector<std::jthread> threads;
+  for (Loop& loop : parts_->loops) {
+    if (&loop != &parts_->loops.front()) threads.emplace_back([&loop] { loop.run(); });
+  }
+  log::notice("Ready to accept connections, on {} event loops", parts_->loops.size());
+  parts_->loops.front().run();
+}
+
+void Server::stop() {
+  for (Loop& loop : parts_->loops) loop.stop();
+}
+
+}  // namespace cardis::server
