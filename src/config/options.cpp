@@ -1,0 +1,205 @@
+// The option table. A new option needs a member of Settings and a row here.
+
+#include "config/option.h"
+
+namespace cardis::config {
+namespace table {
+namespace {
+
+using namespace field;
+using enum Change;
+using S = Settings;
+
+constexpr std::int64_t kOneMebibyte = kMebibyte;
+
+// clang-format off
+std::vector<Option> network() {
+  return {
+      {"port", port(&S::port), kAtStart,
+       "TCP port for clients. 0 turns TCP off."},
+      {"bind", tokens(&S::bind, "address ..."), kAtStart,
+       "Addresses to listen on. `*` and `::*` mean every IPv4 and every IPv6 address. "
+       "A leading `-` lets the server start when that address is unavailable."},
+      {"unixsocket", path(&S::unixsocket), kAtStart,
+       "Also listen on this Unix socket."},
+      {"unixsocketperm", permissions(&S::unixsocketperm), kAtStart,
+       "Mode of the Unix socket. 0 leaves it to the umask."},
+      {"tcp-backlog", number(&S::tcp_backlog), kAtStart,
+       "Connections that may wait to be accepted."},
+      {"tcp-keepalive", seconds(&S::tcp_keepalive), kLive,
+       "Silence after which TCP starts probing a new connection's peer. 0 turns probes off."},
+      {"timeout", seconds(&S::timeout), kLive,
+       "Close a client that has been idle this long. 0 never does."},
+      {"http-port", port(&S::http_port), kAtStart,
+       "Port of the read-only dashboard, `/metrics` and `/healthz`. 0 turns them off."},
+      {"http-allowed-hosts", tokens(&S::http_allowed_hosts, "host ..."), kLive,
+       "Further host names under which browsers may reach the dashboard."},
+  };
+}
+
+std::vector<Option> access() {
+  return {
+      {"protected-mode", flag(&S::protected_mode), kLive,
+       "While there is no password, serve only clients on this machine."},
+      {"requirepass", password(&S::requirepass), kLive,
+       "Password that clients give with AUTH or HELLO, as the user `default`."},
+  };
+}
+
+std::vector<Option> process() {
+  return {
+      {"io-threads", number(&S::io_threads, 0, 128), kAtStart,
+       "Threads that read requests and run commands. 0 chooses from the cores available."},
+      {"databases", number(&S::databases, 1, 1024), kAtStart,
+       "Databases that SELECT can choose from."},
+      {"daemonize", flag(&S::daemonize), kAtStart,
+       "Detach from the terminal and run in the background."},
+      {"pidfile", path(&S::pidfile), kAtStart,
+       "File that holds the process id while the server runs."},
+      {"logfile", path(&S::logfile), kAtStart,
+       "File that messages are appended to. Empty means standard output."},
+      {"loglevel", choice(&S::loglevel, {"debug", "verbose", "notice", "warning", "nothing"}), kLive,
+       "The least important kind of message that is written."},
+      {"slowlog-log-slower-than", number(&S::slowlog_log_slower_than, -1, kLargest), kLive,
+       "Microseconds that a command must take to enter SLOWLOG. -1 turns it off.",
+       {"commandlog-execution-slower-than"}},
+      {"slowlog-max-len", number(&S::slowlog_max_len, 0, kLargest), kLive,
+       "Entries that SLOWLOG keeps.",
+       {"commandlog-slow-execution-max-len"}},
+  };
+}
+
+std::vector<Option> persistence() {
+  return {
+      {"dir", path(&S::dir), kProtected,
+       "Directory of the snapshot and the log."},
+      {"dbfilename", file_name(&S::dbfilename), kProtected,
+       "Name of the snapshot."},
+      {"save", save_rules(&S::save), kLive,
+       "Write a snapshot once, for any pair, that many seconds have passed and that many changes "
+       "were made. Repeated lines add up, and an empty value removes all rules."},
+      {"rdbcompression", flag(&S::rdbcompression), kLive,
+       "Compress strings in snapshots with LZF."},
+      {"skip-unsupported-types", flag(&S::skip_unsupported_types), kLive,
+       "When a snapshot or a primary has keys of a type that Cardis lacks, leave them out and "
+       "report them instead of stopping."},
+      {"appendonly", flag(&S::appendonly), kLive,
+       "Log every write before it is acknowledged."},
+      {"appendfsync", choice(&S::appendfsync, {"always", "everysec", "no"}), kLive,
+       "When the log is forced to disk: before each reply, once a second, or when the system "
+       "chooses. This matters for a power cut, not for a killed process."},
+      {"appendfilename", file_name(&S::appendfilename), kAtStart,
+       "Prefix of the log's file names."},
+      {"appenddirname", file_name(&S::appenddirname), kAtStart,
+       "Folder of the log, inside `dir`."},
+      {"auto-aof-rewrite-percentage", number(&S::auto_aof_rewrite_percentage), kLive,
+       "Rewrite the log when it has grown by this percentage since the last rewrite. 0 never does."},
+      {"auto-aof-rewrite-min-size", size(&S::auto_aof_rewrite_min_size), kLive,
+       "A smaller log is not rewritten automatically."},
+  };
+}
+
+std::vector<Option> limits() {
+  return {
+      {"maxclients", number(&S::maxclients, 1), kLive,
+       "Connections served at once."},
+      {"proto-max-bulk-len", size(&S::proto_max_bulk_len, kOneMebibyte), kLive,
+       "Longest argument, and longest string value."},
+      {"client-query-buffer-limit", size(&S::client_query_buffer_limit, kOneMebibyte), kLive,
+       "Largest request."},
+      {"client-backlog-limit", size(&S::client_backlog_limit, kOneMebibyte), kLive,
+       "Requests held, not yet run, for a client that is not reading its replies."},
+      {"client-output-limit", size(&S::client_output_limit, kOneMebibyte), kLive,
+       "Unsent replies held for one client."},
+      {"multi-max-commands", number(&S::multi_max_commands, 1), kLive,
+       "Commands queued in one transaction."},
+      {"unauthenticated-max-arguments", number(&S::unauthenticated_max_arguments, 7), kLive,
+       "Arguments in a request from a client that has yet to give the password."},
+      {"unauthenticated-max-bulk-len", size(&S::unauthenticated_max_bulk_len, 128), kLive,
+       "Longest argument from such a client."},
+      {"maxmemory", size(&S::maxmemory), kLive,
+       "Memory at which `maxmemory-policy` takes effect. 0 means no limit."},
+      {"maxmemory-policy",
+       choice(&S::maxmemory_policy, {"noeviction", "allkeys-lru", "volatile-lru", "allkeys-random",
+                                     "volatile-random", "volatile-ttl"}), kLive,
+       "Which keys are removed at the limit. `noeviction` refuses writes instead, and the "
+       "`volatile` policies remove only keys that have a deadline."},
+      {"maxmemory-samples", number(&S::maxmemory_samples, 1, 64), kLive,
+       "Keys compared to choose each one to remove."},
+  };
+}
+
+std::vector<Option> value_types() {
+  return {
+      {"hll-sparse-max-bytes", size(&S::hll_sparse_max_bytes), kLive,
+       "A sparse HyperLogLog turns dense when it would outgrow this."},
+      {"set-max-intset-entries", number(&S::set_max_intset_entries, 0, kLargest), kLive,
+       "Members of the largest set with the `intset` encoding."},
+      {"set-max-listpack-entries", number(&S::set_max_listpack_entries, 0, kLargest), kLive,
+       "Members of the largest set with the `listpack` encoding."},
+      {"set-max-listpack-value", size(&S::set_max_listpack_value), kLive,
+       "Longest member of a set with the `listpack` encoding."},
+      {"uv-default-bucket", token(&S::uv_default_bucket, "duration"), kLive,
+       "BUCKET of a counter that is created without one."},
+      {"uv-default-tz", token(&S::uv_default_tz, "zone"), kLive,
+       "TZ of a counter that is created without one."},
+      {"uv-default-retention", token(&S::uv_default_retention, "duration|none"), kLive,
+       "RETENTION of a counter that is created without one."},
+      {"uv-default-precision", number(&S::uv_default_precision, 10, 18), kLive,
+       "PRECISION of a counter that is created without one."},
+  };
+}
+
+std::vector<Option> replication() {
+  return {
+      {"replicaof", endpoint(&S::replicaof), kAtStart,
+       "Start as a replica of this primary. The REPLICAOF command changes it later.",
+       {"slaveof"}},
+      {"masterauth", password(&S::masterauth), kLive,
+       "Password of the primary.",
+       {"primaryauth"}},
+      {"masteruser", token(&S::masteruser, "name"), kLive,
+       "User to give with that password.",
+       {"primaryuser"}},
+      {"repl-backlog-size", size(&S::repl_backlog_size, 1), kLive,
+       "Recent writes kept so that a replica that reconnects needs no full copy."},
+      {"repl-timeout", seconds(&S::repl_timeout, 1), kLive,
+       "Silence after which either side drops a replication link."},
+      {"repl-ping-replica-period", seconds(&S::repl_ping_replica_period, 1), kLive,
+       "Time between a primary's pings to its replicas.",
+       {"repl-ping-slave-period"}},
+      {"replica-priority", number(&S::replica_priority), kLive,
+       "Sentinel promotes the replica with the lowest number, and never one with 0.",
+       {"slave-priority"}},
+      {"replica-announce-ip", token(&S::replica_announce_ip, "address"), kLive,
+       "Address that a replica reports to its primary, when the one it connects from is wrong.",
+       {"slave-announce-ip"}},
+      {"replica-announce-port", port(&S::replica_announce_port), kLive,
+       "Port that a replica reports to its primary. 0 means `port`.",
+       {"slave-announce-port"}},
+      {"replica-output-limit", size(&S::replica_output_limit, kOneMebibyte), kLive,
+       "A replica that falls further behind than this is disconnected."},
+      {"min-replicas-to-write", number(&S::min_replicas_to_write), kLive,
+       "Refuse writes while fewer replicas than this are keeping up.",
+       {"min-slaves-to-write"}},
+      {"min-replicas-max-lag", seconds(&S::min_replicas_max_lag), kLive,
+       "A replica is keeping up if its last acknowledgement is no older than this.",
+       {"min-slaves-max-lag"}},
+  };
+}
+// clang-format on
+
+}  // namespace
+}  // namespace table
+
+std::span<const OptionGroup> option_groups() {
+  static const std::vector<OptionGroup> groups = {
+      {"Network", table::network()},         {"Access", table::access()},
+      {"Process", table::process()},         {"Persistence", table::persistence()},
+      {"Limits", table::limits()},           {"Value types", table::value_types()},
+      {"Replication", table::replication()},
+  };
+  return groups;
+}
+
+}  // namespace cardis::config
