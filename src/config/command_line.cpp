@@ -89,7 +89,7 @@ Startup read_command_line(int argc, const char* const* argv) {
   }
   for (const Words& option : group_options(arguments)) loader.load_option(option);
 
-  startup.settings = loader.settings();
+  startup.settings = with_absolute_dir(loader.settings());
   if (const auto notice = loader.notice()) startup.notices.push_back(*notice);
   return startup;
 }

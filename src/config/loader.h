@@ -26,6 +26,9 @@ std::vector<Line> split_lines(std::string_view text);
 /// Throws InvalidInput if the file cannot be read or is past the size limit.
 std::string read_config_file(const std::string& path);
 
+/// Resolves `dir` from the working directory. Throws InvalidInput.
+Settings with_absolute_dir(Settings settings);
+
 /// Builds settings from files and options, in order, so that the last mention of an option wins.
 /// Every failure is an InvalidInput that says where, and that shows no value.
 class Loader {
@@ -39,8 +42,7 @@ class Loader {
   /// `words` are an option and its values, from the command line.
   void load_option(const Words& words);
 
-  /// The settings so far, with `dir` made absolute.
-  Settings settings() const;
+  const Settings& settings() const { return settings_; }
   /// Lists the options of Redis and Valkey that were passed over, if any were.
   std::optional<std::string> notice() const;
 

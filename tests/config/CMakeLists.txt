@@ -1,0 +1,1 @@
+cardis_test(config cardis_config)
