@@ -1,1 +1,1 @@
-cardis_module(commands PUBLIC cardis_engine)
+cardis_module(commands PUBLIC cardis_engine PRIVATE cardis_rdb)

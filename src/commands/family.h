@@ -9,4 +9,9 @@ namespace cardis::commands {
 
 using namespace engine;
 
+/// Removes `key`, whatever it holds, if it exists.
+inline void erase_key(Call& call, std::string_view key) {
+  if (const store::Entry* entry = call.txn.peek(key)) call.txn.erase(*entry);
+}
+
 }  // namespace cardis::commands

@@ -6,12 +6,19 @@ using engine::Family;
 
 // Each is defined at the end of the file of that name, in a namespace of its own.
 // clang-format off
+namespace bitmaps { Family family(); }
+namespace bloom { Family family(); }
+namespace dictionary { Family family(); }
+namespace dump { Family family(); }
+namespace roaring { Family family32(); Family family64(); }
+namespace sets { Family family(); }
 namespace transactions { Family family(); }
 // clang-format on
 
 const engine::CommandTable& table() {
   static const std::vector<Family> families = {
-      transactions::family(),
+      bitmaps::family(),   bloom::family(),     dictionary::family(), dump::family(),
+      roaring::family32(), roaring::family64(), sets::family(),       transactions::family(),
   };
   static const engine::CommandTable commands(families);
   return commands;

@@ -4,6 +4,8 @@ namespace cardis::rdb {
 
 std::span<const ModuleCodec* const> module_codecs() {
   static constexpr const ModuleCodec* kCodecs[] = {
+      &kBloomCodec,
+      &kDictionaryCodec,
       &kRoaring32Codec,
       &kRoaring64Codec,
   };

@@ -22,6 +22,8 @@ struct ModuleCodec {
   types::Value (*read)(ModuleReader& in, unsigned version);
 };
 
+extern const ModuleCodec kBloomCodec;
+extern const ModuleCodec kDictionaryCodec;
 extern const ModuleCodec kRoaring32Codec;
 extern const ModuleCodec kRoaring64Codec;
 

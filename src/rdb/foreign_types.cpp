@@ -20,9 +20,6 @@ struct ForeignLayout {
 // A stream is its packed nodes, its counters, then its groups. A group has a name, a position, its
 // pending entries and its consumers. Later layouts add counters, times and idempotent producers.
 constexpr ForeignLayout kForeignLayouts[] = {
-    {Type::kSet, "set", "(s)"},
-    {Type::kSetIntset, "set", "s"},
-    {Type::kSetListpack, "set", "s"},
     {Type::kList, "list", "(s)"},
     {Type::kListZiplist, "list", "s"},
     {Type::kListOfZiplists, "list", "(s)"},

@@ -6,6 +6,7 @@
 
 #include "rdb/codecs.h"
 #include "rdb/foreign_types.h"
+#include "rdb/set_codec.h"
 
 namespace cardis::rdb {
 namespace {
@@ -40,7 +41,9 @@ DecodedValue read_module_value(Decoder& in) {
 }  // namespace
 
 Type type_of(const types::Value& value) {
-  return value.object() == nullptr ? Type::kString : Type::kModule;
+  const types::Kind kind = value.kind();
+  if (kind == types::Kind::kString) return Type::kString;
+  return kind == types::Kind::kSet ? Type::kSet : Type::kModule;
 }
 
 void write_value(Encoder& out, const types::Value& value, Style style) {
@@ -51,6 +54,8 @@ void write_value(Encoder& out, const types::Value& value, Style style) {
     } else {
       out.string(string->view());
     }
+  } else if (const auto* set = value.as<types::Set>()) {
+    write_set(out, *set, style);
   } else {
     write_module_value(out, value);
   }
@@ -60,6 +65,11 @@ DecodedValue read_value(Decoder& in, Type type, unsigned version) {
   switch (type) {
     case Type::kString:
       return types::Value(in.stored_string());
+    case Type::kSet:
+    case Type::kSetIntset:
+    case Type::kSetListpack:
+      if (auto set = read_set(in, type); !set->empty()) return types::Value(std::move(set));
+      return EmptyValue{};
     case Type::kModule:
       return read_module_value(in);
     default:

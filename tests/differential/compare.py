@@ -3,7 +3,7 @@
 from differential.draw import YEAR_2100
 from harness.resp import Command, Frame
 
-_UNORDERED = {"KEYS", "SMEMBERS", "SINTER", "SUNION", "SDIFF"}
+_UNORDERED = {"KEYS", "SMEMBERS", "SINTER", "SUNION", "SDIFF", "SPOP", "SRANDMEMBER"}
 _UNITS_PER_SECOND = {"TTL": 1, "EXPIRETIME": 1, "PTTL": 1000, "PEXPIRETIME": 1000}
 _CLOCK_SLACK = 100  # seconds between one server's reading of the clock and the other's
 

@@ -141,12 +141,8 @@ TEST(Snapshot, ReadsWhatRealServersWrote) {
     SCOPED_TRACE(file.name);
     const std::string bytes = read_rdb_fixture(file.name);
     const Loaded loaded(bytes, OnUnsupported::kSkip);
-    file.skipped.insert({{"set", 3},
-                         {"list", 1},
-                         {"zset", 2},
-                         {"hash", 4},
-                         {"stream", 1},
-                         {"function library", 1}});
+    file.skipped.insert(
+        {{"list", 1}, {"zset", 2}, {"hash", 4}, {"stream", 1}, {"function library", 1}});
     EXPECT_EQ(loaded.summary.skipped, file.skipped);
     EXPECT_EQ(loaded.summary.size, bytes.size());
     EXPECT_EQ(loaded.aux.at("redis-bits"), "64");

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cardis/types/bucket_directory.h"
+#include "cardis/types/object.h"
+
+namespace cardis::types {
+
+/// Numbers strings from 0 in the order they are first seen, so that bitmaps can stand for sets of
+/// them. Nothing is ever removed, so a string keeps its id. Growth never pauses to rehash.
+class Dictionary final : public Object {
+ public:
+  static constexpr Kind kKind = Kind::kDictionary;
+  static constexpr std::size_t kMaxMemberBytes = 65'536;
+  static constexpr std::size_t kMaxSize = std::size_t{1} << 32;
+  using Id = std::uint32_t;
+
+  /// Throws InvalidInput if `member` is too long.
+  static void check_member(std::string_view member);
+  /// Throws InvalidInput unless `count` more members would fit.
+  void check_room(std::size_t count) const;
+
+  /// The member's id, which is assigned if it has none. Makes both checks above.
+  Id assign(std::string_view member);
+  std::optional<Id> find(std::string_view member) const;
+  /// `id` must be below size(). The view lasts until the next assign().
+  std::string_view member(Id id) const;
+  std::size_t size() const { return size_; }
+
+  Kind kind() const override { return kKind; }
+  std::string_view type_name() const override { return "dictionary"; }
+  std::string_view encoding() const override { return "hashtable"; }
+  std::size_t memory_usage() const override;
+  std::unique_ptr<Object> clone() const override;
+
+ private:
+  /// The members of consecutive ids, end to end.
+  struct Page {
+    std::size_t memory_usage() const { return bytes.capacity() + ends.capacity() * sizeof ends[0]; }
+
+    std::string bytes;
+    std::vector<std::uint32_t> ends;
+  };
+  struct Slot {
+    std::uint32_t hash;
+    Id id;
+  };
+  using Bucket = std::vector<Slot>;
+
+  std::optional<Id> find(std::string_view wanted, std::uint32_t hash) const;
+  void store(std::string_view member);
+  void index(Slot slot);
+  void split_one_bucket();
+
+  std::vector<Page> pages_;
+  BucketDirectory<Bucket> buckets_;
+  std::size_t size_ = 0;
+  std::size_t content_bytes_ = 0;  // of all pages and buckets
+};
+
+}  // namespace cardis::types

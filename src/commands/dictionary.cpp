@@ -1,0 +1,76 @@
+#include <algorithm>
+
+#include "cardis/types/dictionary.h"
+#include "commands/family.h"
+#include "commands/id_arguments.h"
+
+namespace cardis::commands::dictionary {
+namespace {
+
+using types::Dictionary;
+
+const Dictionary& take_dictionary(Call& call) {
+  static const Dictionary kEmpty;
+  const auto dictionary = call.find<Dictionary>(call.args.take());
+  return dictionary ? *dictionary : kEmpty;
+}
+
+void dict_id(Call& call) {
+  const std::string_view key = call.args.take();
+  const Args members = call.args.take_rest();
+  std::ranges::for_each(members, Dictionary::check_member);
+  auto dictionary = call.find<Dictionary>(key);
+  if (!dictionary) dictionary = call.create<Dictionary>(key);
+
+  Dictionary* edited = nullptr;
+  call.reply.array(members.size());
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (edited == nullptr) {
+      if (const auto id = dictionary->find(members[i])) {
+        call.reply.integer(*id);
+        continue;
+      }
+      dictionary->check_room(members.size() - i);
+      edited = &call.edit(dictionary);
+    }
+    call.reply.integer(edited->assign(members[i]));
+  }
+}
+
+void dict_find(Call& call) {
+  const Dictionary& dictionary = take_dictionary(call);
+  call.reply.array(call.args.remaining());
+  for (const std::string_view member : call.args.take_rest()) {
+    const auto id = dictionary.find(member);
+    id ? call.reply.integer(*id) : call.reply.null();
+  }
+}
+
+void dict_member(Call& call) {
+  const Dictionary& dictionary = take_dictionary(call);
+  call.reply.array(call.args.remaining());
+  while (!call.args.empty()) {
+    const auto id = take_unsigned<std::uint64_t>(call);
+    id < dictionary.size() ? call.reply.bulk(dictionary.member(static_cast<Dictionary::Id>(id)))
+                           : call.reply.null();
+  }
+}
+
+void dict_card(Call& call) { call.reply.integer(take_dictionary(call).size()); }
+
+constexpr Command kRows[] = {
+    {"dict.id", -3, kWrite | kDenyOom | kFast, kOneKey, dict_id, "key member [member ...]",
+     "Returns each member's id, giving new members the next free ones from 0."},
+    {"dict.find", -3, kReadOnly | kFast, kOneKey, dict_find, "key member [member ...]",
+     "Returns each member's id, or null if it has none."},
+    {"dict.member", -3, kReadOnly | kFast, kOneKey, dict_member, "key id [id ...]",
+     "Returns each id's member, or null if the id is not assigned."},
+    {"dict.card", 2, kReadOnly | kFast, kOneKey, dict_card, "key",
+     "Counts the ids that a dictionary has assigned."},
+};
+
+}  // namespace
+
+Family family() { return {"dictionary", kRows}; }
+
+}  // namespace cardis::commands::dictionary

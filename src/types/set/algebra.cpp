@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "cardis/types/set.h"
+
+// Members are looked up in batches, so that the cache misses of a batch overlap.
+namespace cardis::types {
+namespace {
+
+constexpr std::size_t kSetBatch = 48;
+
+/// Each set once, smallest first.
+std::vector<const Set*> distinct_by_size(Set::Operands sets) {
+  std::vector<const Set*> sorted(sets.begin(), sets.end());
+  std::ranges::sort(sorted, {}, [](const Set* set) { return std::pair(set->size(), set); });
+  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  return sorted;
+}
+
+}  // namespace
+
+void Set::for_each_batch(FunctionRef<bool(std::span<HashedMember>)> take) const {
+  std::vector<HashedMember> batch;
+  batch.reserve(std::min(size_, kSetBatch + fullest_bucket_));
+  for (std::size_t i = 0; i < buckets_.size(); ++i) {
+    if (i + 4 < buckets_.size()) buckets_[i + 4].prefetch();
+    buckets_[i].for_each([&](std::string_view member) { batch.emplace_back(member); });
+    if (batch.size() < kSetBatch && i + 1 < buckets_.size()) continue;
+    if (!take(batch)) return;
+    batch.clear();
+  }
+}
+
+void Set::look_up_many(std::span<const std::string_view> members, VisitHashed visit) const {
+  std::array<HashedMember, 16> hashed;
+  while (!members.empty()) {
+    const std::span batch(hashed.data(), std::min(hashed.size(), members.size()));
+    std::copy_n(members.begin(), batch.size(), batch.begin());
+    members = members.subspan(batch.size());
+    prefetch(batch);
+    std::ranges::for_each(batch, visit);
+  }
+}
+
+std::span<HashedMember> Set::filter(std::span<HashedMember> members, bool present) const {
+  prefetch(members);
+  std::size_t kept = 0;
+  for (const HashedMember& member : members) {
+    if (contains(member) == present) members[kept++] = member;
+  }
+  return members.first(kept);
+}
+
+void Set::intersect(Operands sets, std::size_t limit, VisitHashed visit) {
+  const std::vector<const Set*> sorted = distinct_by_size(sets);
+  sorted[0]->for_each_batch([&](std::span<HashedMember> batch) {
+    for (std::size_t i = 1; i < sorted.size() && !batch.empty(); ++i) {
+      batch = sorted[i]->filter(batch, true);
+    }
+    batch = batch.first(std::min(batch.size(), limit));
+    std::ranges::for_each(batch, visit);
+    limit -= batch.size();
+    return limit > 0;
+  });
+}
+
+void Set::subtract(Operands sets, VisitHashed visit) {
+  // Probing costs the first set's size for each operand, so smaller ones are united beforehand
+  // when that is cheaper: the time then stays in proportion to the input.
+  std::vector<const Set*> others = distinct_by_size(sets.subspan(1));
+  const auto large = std::ranges::lower_bound(others, sets[0]->size() / 4, {}, &Set::size);
+  std::unique_ptr<Set> small_ones;
+  if (large - others.begin() > 1) {
+    small_ones = unite({others.begin(), large});
+    others.erase(others.begin() + 1, large);
+    others[0] = small_ones.get();
+  }
+  sets[0]->for_each_batch([&](std::span<HashedMember> batch) {
+    for (auto other = others.rbegin(); other != others.rend() && !batch.empty(); ++other) {
+      batch = (*other)->filter(batch, false);
+    }
+    std::ranges::for_each(batch, visit);
+    return true;
+  });
+}
+
+std::unique_ptr<Set> Set::unite(Operands sets) {
+  std::vector<const Set*> sorted = distinct_by_size(sets);
+  std::unique_ptr<Set> result = sorted.back()->copy();
+  sorted.pop_back();
+  for (const Set* set : sorted) {
+    set->for_each_batch([&](std::span<HashedMember> batch) {
+      result->prefetch(batch);
+      for (const HashedMember& member : batch) result->add(member);
+      return true;
+    });
+  }
+  return result;
+}
+
+}  // namespace cardis::types

@@ -1,0 +1,89 @@
+#include "cardis/types/bloom.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+
+#include "cardis/base/error.h"
+
+namespace cardis::types {
+namespace bloom_test {
+
+Bloom::Hash item(std::uint64_t number) { return Bloom::Hash("user:" + std::to_string(number)); }
+
+/// Offers items from `first` on until `size` are in or the filter is full. Returns the next.
+std::uint64_t fill(Bloom& filter, std::uint64_t size, std::uint64_t first = 0) {
+  for (; filter.size() < size && !filter.full(); ++first) {
+    if (!filter.contains(item(first))) filter.add(item(first));
+  }
+  return first;
+}
+
+double false_positive_rate(const Bloom& filter, int trials) {
+  int mistakes = 0;
+  for (int i = 0; i < trials; ++i) mistakes += filter.contains(item((1ULL << 40) + i));
+  return static_cast<double>(mistakes) / trials;
+}
+
+TEST(Bloom, ForgetsNothingAndKeepsItsRateAsItGrows) {
+  for (const Bloom::Options options :
+       {Bloom::Options{}, {0.5, 1, 2}, {0.05, 500, 1}, {0.001, 10, 8}, {0.01, 20'000, 0}}) {
+    SCOPED_TRACE(testing::Message() << options.error_rate << " x" << options.expansion);
+    Bloom filter(options);
+    const std::uint64_t offered = fill(filter, 20'000);
+    for (std::uint64_t i = 0; i < offered; ++i) ASSERT_TRUE(filter.contains(item(i)));
+    EXPECT_LE(false_positive_rate(filter, 40'000), options.error_rate);
+  }
+}
+
+TEST(Bloom, SmallFiltersKeepTheirRateToo) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Bloom filter({0.02, 1 + 5 * seed, 0});
+    fill(filter, UINT64_MAX, 1000 * seed);
+    EXPECT_LE(false_positive_rate(filter, 10'000), 0.02) << seed;
+  }
+}
+
+TEST(Bloom, GrowsByItsExpansionUpToTheLayerLimit) {
+  Bloom filter({0.01, 10, 3});
+  fill(filter, 41);
+  EXPECT_EQ(filter.layer_count(), 3);
+  EXPECT_EQ(filter.capacity(), 10 + 30 + 90);
+
+  Bloom flat({0.01, 1, 1});
+  fill(flat, UINT64_MAX);
+  EXPECT_EQ(flat.layer_count(), Bloom::kMaxLayers);
+  EXPECT_EQ(flat.clone()->memory_usage(), flat.memory_usage());
+}
+
+TEST(Bloom, RefusesOptionsOutOfRange) {
+  for (const Bloom::Options options : {Bloom::Options{0},
+                                       {1},
+                                       {NAN},
+                                       {1e-16},
+                                       {0.01, 0},
+                                       {0.01, 400'000'000},
+                                       {0.01, UINT64_MAX},
+                                       {0.01, 1, 32'769}}) {
+    EXPECT_THROW(Bloom{options}, InvalidInput) << options.error_rate << " " << options.capacity;
+  }
+}
+
+TEST(Bloom, RefusesLayersThatNoFilterHolds) {
+  const std::string_view word = "12345678";
+  for (const Bloom::LayerView layer : {Bloom::LayerView{1, 0, 1, ""},
+                                       {1, 0, 1, "123"},
+                                       {0, 0, 1, word},
+                                       {1, 2, 1, word},
+                                       {1, 0, 0, word},
+                                       {1, 0, 1000, word},
+                                       {1ULL << 60, 0, 1, word}}) {
+    EXPECT_THROW(Bloom(0.01, 2, layer), InvalidInput);
+  }
+  EXPECT_THROW(Bloom(0.01, 2, {2, 1, 1, word}).append_layer({2, 1, 1, word}), InvalidInput);
+  EXPECT_THROW(Bloom(0.01, 0, {2, 2, 1, word}).append_layer({2, 1, 1, word}), InvalidInput);
+}
+
+}  // namespace bloom_test
+}  // namespace cardis::types
