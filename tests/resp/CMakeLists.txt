@@ -1,0 +1,1 @@
+cardis_test(resp cardis_resp)

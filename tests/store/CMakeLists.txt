@@ -1,0 +1,1 @@
+cardis_test(store cardis_store)
