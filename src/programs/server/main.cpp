@@ -1,0 +1,59 @@
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <filesystem>
+
+#include "cardis/base/log.h"
+#include "cardis/commands/table.h"
+#include "cardis/config/command_line.h"
+#include "cardis/engine/instance.h"
+#include "cardis/server/process.h"
+#include "cardis/server/server.h"
+
+#ifdef CARDIS_MIMALLOC
+#include <mimalloc.h>
+#endif
+
+namespace cardis {
+namespace {
+
+void trim_heap() {
+#ifdef CARDIS_MIMALLOC
+  mi_collect(true);
+#endif
+}
+
+void serve(const config::Startup& startup) {
+  config::Config config(startup.settings, startup.file);
+  const auto settings = config.current();
+  std::filesystem::current_path(settings->dir);
+  log::open(settings->logfile);
+  log::set_level(settings->loglevel);
+  const auto follow_log_level =
+      config.add_listener([](const auto&, const auto& after) { log::set_level(after.loglevel); });
+  for (const std::string& notice : startup.notices) log::notice("{}", notice);
+
+  if (settings->daemonize) server::daemonize();
+  server::ignore_write_signals();
+
+  engine::Instance instance(config, commands::table(), system_clock());
+  server::Server server(instance, {.on_termination_signal = [&] { instance.stop_serving(); },
+                                   .trim_heap = trim_heap});
+  const server::PidFile pid_file(settings->pidfile);
+  server.run();
+}
+
+}  // namespace
+}  // namespace cardis
+
+int main(int argc, char** argv) {
+  try {
+    const auto startup = cardis::config::read_command_line(argc, argv);
+    if (startup.output.empty()) cardis::serve(startup);
+    std::fputs(startup.output.c_str(), stdout);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "cardis-server: %s\n", error.what());
+    return EXIT_FAILURE;
+  }
+}
