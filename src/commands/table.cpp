@@ -8,8 +8,15 @@ using engine::Family;
 // clang-format off
 namespace bitmaps { Family family(); }
 namespace bloom { Family family(); }
+namespace client { Family family(); }
+namespace configuration { Family family(); }
+namespace connection { Family family(); }
+namespace databases { Family family(); }
+namespace diagnostics { Family family(); }
 namespace dictionary { Family family(); }
 namespace dump { Family family(); }
+namespace info { Family family(); }
+namespace introspection { Family family(); }
 namespace roaring { Family family32(); Family family64(); }
 namespace sets { Family family(); }
 namespace transactions { Family family(); }
@@ -17,8 +24,10 @@ namespace transactions { Family family(); }
 
 const engine::CommandTable& table() {
   static const std::vector<Family> families = {
-      bitmaps::family(),   bloom::family(),     dictionary::family(), dump::family(),
-      roaring::family32(), roaring::family64(), sets::family(),       transactions::family(),
+      bitmaps::family(),     bloom::family(),         dictionary::family(),    dump::family(),
+      client::family(),      configuration::family(), connection::family(),    databases::family(),
+      diagnostics::family(), info::family(),          introspection::family(), roaring::family32(),
+      roaring::family64(),   sets::family(),          transactions::family(),
   };
   static const engine::CommandTable commands(families);
   return commands;

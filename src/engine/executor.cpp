@@ -76,7 +76,12 @@ std::size_t Executor::execute(Session& session, std::span<const resp::Request> r
   for (; done < requests.size(); ++done) {
     if (session.state != SessionState::kRunning) break;
     if (session.reply.buffer().size() > reply_budget) break;
-    if (!requests[done].args.empty()) dispatch(session, resolved_[done], requests[done]);
+    if (requests[done].args.empty()) continue;
+    if (session.reply_mode == ReplyMode::kOn) [[likely]] {
+      dispatch(session, resolved_[done], requests[done]);
+    } else {
+      dispatch_unanswered(session, resolved_[done], requests[done]);
+    }
   }
   txn_.release();
   session.status.commands += done;
@@ -145,6 +150,14 @@ void Executor::dispatch(Session& session, const Command* command, const resp::Re
     return enqueue(session, *command, request);
   }
   run(session, *command, request);
+}
+
+void Executor::dispatch_unanswered(Session& session, const Command* command,
+                                   const resp::Request& request) {
+  if (session.reply_mode == ReplyMode::kSkipNext) session.reply_mode = ReplyMode::kSkipThis;
+  const std::size_t reply_start = session.reply.buffer().size();
+  dispatch(session, command, request);
+  session.apply_reply_mode(reply_start);
 }
 
 void Executor::refuse(Session& session, const Command* command, std::string_view message) {

@@ -12,4 +12,17 @@ void Session::publish_status() {
   status.output_bytes = reply.buffer().size();
 }
 
+void Session::apply_reply_mode(std::size_t reply_start) {
+  if (reply_mode == ReplyMode::kOn || state == SessionState::kSuspended) return;
+  if (!reply.overflowed()) reply.buffer().truncate(reply_start);
+  if (reply_mode == ReplyMode::kSkipThis) reply_mode = ReplyMode::kOn;
+}
+
+void Session::run_task(const std::function<void(Session&)>& task) {
+  const bool owes_reply = state == SessionState::kSuspended;
+  const std::size_t reply_start = reply.buffer().size();
+  task(*this);
+  if (owes_reply) apply_reply_mode(reply_start);
+}
+
 }  // namespace cardis::engine

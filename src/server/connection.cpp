@@ -62,7 +62,7 @@ bool Connection::admit() {
     inbox->post([weak, task = std::move(task)] {
       const auto self = weak.lock();
       if (!self || self->closed()) return;
-      task(self->session_);
+      self->session_.run_task(task);
       self->session_.publish_status();
       self->deliver();
     });

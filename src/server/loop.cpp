@@ -115,8 +115,8 @@ void Loop::schedule_tick() {
 void Loop::tick() {
   commit_turn();
   if (keeps_house_ && !housekeeping_) keep_house();
-  memory_peak_ =
-      std::max(memory_peak_, instance_.keyspace.memory_usage() + Buffer::total_capacity());
+  if (keeps_house_) instance_.trends.sample(instance_);
+  memory_peak_ = std::max(memory_peak_, engine::used_memory(instance_));
   if (++ticks_ % kTicksPerSecond != 0) return;
 
   const Millis now = instance_.clock.now();
@@ -135,7 +135,7 @@ void Loop::keep_house() {
 }
 
 void Loop::trim_heap_if_worthwhile() {
-  const std::size_t used = instance_.keyspace.memory_usage() + Buffer::total_capacity();
+  const std::size_t used = engine::used_memory(instance_);
   if (used + std::max(kFallWorthTrimming, memory_peak_ / 8) < memory_peak_) {
     memory_peak_ = used;
     trims_due_ = kTrimsPerFall;

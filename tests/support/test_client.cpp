@@ -144,7 +144,7 @@ std::string TestClient::raw(const std::vector<std::string>& args) {
     }
     const auto tasks = std::exchange(mail_->tasks, {});
     lock.unlock();
-    for (const auto& task : tasks) task(session);
+    for (const auto& task : tasks) session.run_task(task);
   }
   return take_output();
 }
@@ -159,7 +159,7 @@ std::string TestClient::poll() {
   std::unique_lock lock(mail_->mutex);
   const auto tasks = std::exchange(mail_->tasks, {});
   lock.unlock();
-  for (const auto& task : tasks) task(session);
+  for (const auto& task : tasks) session.run_task(task);
   return render_replies(take_output());
 }
 

@@ -60,6 +60,7 @@ class Executor {
   void refresh_settings();
   void prefetch(const Session& session, std::span<const resp::Request> requests);
   void dispatch(Session& session, const Command* command, const resp::Request& request);
+  void dispatch_unanswered(Session& session, const Command* command, const resp::Request& request);
   void refuse(Session& session, const Command* command, std::string_view message);
   void enqueue(Session& session, const Command& command, const resp::Request& request);
   void run(Session& session, const Command& command, const resp::Request& request);

@@ -10,6 +10,7 @@
 #include "cardis/engine/command.h"
 #include "cardis/engine/slow_log.h"
 #include "cardis/engine/stats.h"
+#include "cardis/engine/trends.h"
 #include "cardis/journal/journal.h"
 #include "cardis/store/keyspace.h"
 
@@ -31,6 +32,7 @@ struct Instance {
   journal::Journal journal;
   Clients clients;
   Stats stats;
+  Trends trends;
   SlowLog slow_log;
 
   /// Clients may not write, and keys neither expire nor are evicted. Executors read it under their

@@ -39,6 +39,12 @@ enum class SessionState : std::uint8_t {
   kKilled,
 };
 
+/// The types of CLIENT LIST and CLIENT KILL.
+enum class ClientKind : std::uint8_t { kNormal, kSubscriber, kReplica, kPrimary };
+
+/// What CLIENT REPLY asked for. kSkipNext turns into kSkipThis when the next command starts.
+enum class ReplyMode : std::uint8_t { kOn, kOff, kSkipNext, kSkipThis };
+
 /// The state of one stream of commands. It belongs to one thread, except where noted. End it with
 /// Executor::reset().
 struct Session {
@@ -49,6 +55,7 @@ struct Session {
   SessionState state = SessionState::kRunning;
   /// Needed only while the server has a password.
   bool authenticated;
+  ReplyMode reply_mode = ReplyMode::kOn;
   int db = 0;
   resp::Writer reply;
   CommandQueue queue;
@@ -77,6 +84,8 @@ struct Session {
 
   /// A copy that any thread may read, refreshed after each batch of commands.
   struct Status {
+    Relaxed<ClientKind> kind;
+    Relaxed<std::size_t> subscriptions;
     Relaxed<Millis> active_at;
     Relaxed<const Command*> last_command;
     Relaxed<int> db;
@@ -94,6 +103,11 @@ struct Session {
 
   /// Refreshes the parts of `status` that mirror the fields above.
   void publish_status();
+
+  /// Ends a command whose reply began at that size of `reply`, dropping it if the client asked.
+  void apply_reply_mode(std::size_t reply_start);
+  /// Runs a task from the mailbox.
+  void run_task(const std::function<void(Session&)>& task);
 };
 
 }  // namespace cardis::engine
