@@ -54,7 +54,19 @@ Executor::Executor(Instance& instance)
   refresh_settings();
 }
 
-Executor::~Executor() { instance_.stats.give_back(counters_); }
+Executor::Executor(Instance& instance, Counters& unreported)
+    : instance_(instance),
+      counters_(unreported),
+      reported_(false),
+      txn_(instance.keyspace),
+      prefetcher_(instance.keyspace) {
+  txn_.stop_marking_use();
+  refresh_settings();
+}
+
+Executor::~Executor() {
+  if (reported_) instance_.stats.give_back(counters_);
+}
 
 void Executor::refresh_settings() {
   settings_version_ = instance_.config.version();
@@ -177,7 +189,7 @@ void Executor::reply_error(Session& session, std::string_view message) {
   session.reply.error(message);
   session.last_error = message;
   counters_[Counter::kErrorReplies] += 1;
-  instance_.stats.count_error(message);
+  if (reported_) instance_.stats.count_error(message);
 }
 
 void Executor::enqueue(Session& session, const Command& command, const resp::Request& request) {

@@ -44,7 +44,7 @@ const Entry* Transaction::find(std::string_view key) {
   }
   ++effects_.hits;
   // Not writing keeps a key that many threads read in all their caches.
-  if (const std::uint32_t tick = Entry::use_tick(now_); entry->used_at_ != tick) {
+  if (const std::uint32_t tick = Entry::use_tick(now_); entry->used_at_ != tick && marks_use_) {
     entry->used_at_ = tick;
   }
   return entry;

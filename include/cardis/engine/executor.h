@@ -24,6 +24,9 @@ namespace cardis::engine {
 class Executor {
  public:
   explicit Executor(Instance& instance);
+  /// For observers. It counts in `unreported` instead of the server's statistics, and the keys that
+  /// it reads do not count as used.
+  Executor(Instance& instance, Counters& unreported);
   Executor(const Executor&) = delete;
   ~Executor();
 
@@ -90,6 +93,7 @@ class Executor {
 
   Instance& instance_;
   Counters& counters_;
+  const bool reported_ = true;
   std::shared_ptr<const config::Settings> settings_;
   std::uint64_t settings_version_ = 0;
 

@@ -46,6 +46,8 @@ class Transaction {
   // For commands -------------------------------------------------------------------------------
 
   Millis now() const { return now_; }
+  /// From now on find() leaves the time of last use alone, so that eviction ignores these reads.
+  void stop_marking_use() { marks_use_ = false; }
   bool writable() const { return mode_ != Mode::kReadOnly; }
   /// Whether a key given this deadline should be deleted instead. Never so during replay.
   bool is_due(Millis deadline) const { return mode_ != Mode::kReplay && deadline <= now_; }
@@ -161,6 +163,7 @@ class Transaction {
   StripeLocks locks_;
   Millis now_ = 0;
   Mode mode_ = Mode::kWritable;
+  bool marks_use_ = true;
   int db_ = 0;
   Key recent_;
   /// The entry last found or made, and its key.
