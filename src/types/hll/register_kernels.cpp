@@ -63,68 +63,75 @@ constexpr hn::Repartition<std::uint32_t, Bytes> kQuads;
 constexpr size_t kPackedWidth = packed_size(kWidth);
 
 // Bytes shuffle only within 16-byte blocks, so whole quads first carry 12 packed bytes to each.
-// The last vector of an array is loaded from further back, so as not to read past its end.
 constexpr std::array<std::int32_t, 16> spread_quads(int skipped) {
   std::array<std::int32_t, 16> from{};
   for (int i = 0; i < 16; ++i) from[i] = skipped + i / 4 * 3 + std::min(i % 4, 2);
   return from;
 }
-constexpr auto kSpread = spread_quads(0);
-constexpr auto kSpreadLast = spread_quads(kWidth / 16);
 constexpr std::int32_t kGather[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
 
-/// Merges one vector's worth of registers from each source. Every three bytes become two 16-bit
-/// pairs that hold two registers each. Masked, those compare correctly where they lie, so they are
-/// shifted into bytes once for all the sources.
-template <size_t kCount, class Spread>
-HWY_INLINE void merge_vector(uint8_t* out, const std::array<const uint8_t*, kCount>& sources,
-                             size_t offset, Spread spread) {
-  alignas(16) static constexpr uint8_t kToPairs[16] = {0, 1, 1, 2, 3, 4,  4,  5,
-                                                       6, 7, 7, 8, 9, 10, 10, 11};
-  const auto even_bits = hn::BitCast(kPairs, hn::Set(kQuads, 0x03f0'003f));
-  const auto odd_bits = hn::BitCast(kPairs, hn::Set(kQuads, 0xfc00'0fc0));
-  auto even = hn::Zero(kPairs);
-  auto odd = hn::Zero(kPairs);
-#pragma GCC unroll 4
-  for (const uint8_t* source : sources) {
-    const auto quads = hn::BitCast(kQuads, hn::LoadU(kBytes, source + offset));
-    const auto blocks = hn::BitCast(kBytes, hn::TableLookupLanes(quads, spread));
-    const auto pairs =
-        hn::BitCast(kPairs, hn::TableLookupBytes(blocks, hn::LoadDup128(kBytes, kToPairs)));
-    even = hn::Max(even, hn::And(pairs, even_bits));
-    odd = hn::Max(odd, hn::And(pairs, odd_bits));
-  }
-  const auto first_pair = hn::Or(even, hn::ShiftLeft<2>(odd));
-  const auto second_pair = hn::Or(hn::ShiftRight<4>(even), hn::ShiftRight<2>(odd));
-  const auto merged = hn::BitCast(kBytes, hn::OddEven(second_pair, first_pair));
-  hn::StoreU(hn::Max(merged, hn::LoadU(kBytes, out)), kBytes, out);
-}
+/// The highest values seen so far for one vector's worth of registers. Every three packed bytes
+/// become two 16-bit pairs that hold two registers each. Masked, those compare correctly where they
+/// lie, so they are shifted into bytes only once for all the sources.
+class PackedMaximum {
+ public:
+  HWY_INLINE PackedMaximum() : even_(hn::Zero(kPairs)), odd_(hn::Zero(kPairs)) {}
 
-/// Merges the first `kCount` sources in one pass, while fetching those that come next.
-template <size_t kCount>
+  /// A vector is wider than the bytes wanted. The `kLast` of an array is loaded from further back.
+  template <bool kLast = false>
+  HWY_INLINE void include(const uint8_t* packed) {
+    static constexpr size_t kBack = kLast ? kWidth - kPackedWidth : 0;
+    static constexpr auto kSpread = spread_quads(kBack / 4);
+    alignas(16) static constexpr uint8_t kToPairs[16] = {0, 1, 1, 2, 3, 4,  4,  5,
+                                                         6, 7, 7, 8, 9, 10, 10, 11};
+    const auto quads = hn::BitCast(kQuads, hn::LoadU(kBytes, packed - kBack));
+    const auto blocks = hn::TableLookupLanes(quads, hn::SetTableIndices(kQuads, kSpread.data()));
+    const auto pairs = hn::BitCast(
+        kPairs, hn::TableLookupBytes(hn::BitCast(kBytes, blocks), hn::LoadDup128(kBytes, kToPairs)));
+    even_ = hn::Max(even_, hn::And(pairs, hn::BitCast(kPairs, hn::Set(kQuads, 0x03f0'003f))));
+    odd_ = hn::Max(odd_, hn::And(pairs, hn::BitCast(kPairs, hn::Set(kQuads, 0xfc00'0fc0))));
+  }
+
+  HWY_INLINE void raise(uint8_t* registers) const {
+    const auto first_pair = hn::Or(even_, hn::ShiftLeft<2>(odd_));
+    const auto second_pair = hn::Or(hn::ShiftRight<4>(even_), hn::ShiftRight<2>(odd_));
+    const auto bytes = hn::BitCast(kBytes, hn::OddEven(second_pair, first_pair));
+    hn::StoreU(hn::Max(bytes, hn::LoadU(kBytes, registers)), kBytes, registers);
+  }
+
+ private:
+  hn::Vec<decltype(kPairs)> even_;
+  hn::Vec<decltype(kPairs)> odd_;
+};
+
+/// Reads all of `sources` side by side, in one pass over the registers.
 void merge_group(std::span<uint8_t> registers, Sources sources) {
-  std::array<const uint8_t*, kCount> group;
-  std::copy_n(sources.begin(), kCount, group.begin());
-  const Sources next = sources.subspan(kCount, std::min(kCount, sources.size() - kCount));
-
-  const auto spread = hn::SetTableIndices(kQuads, kSpread.data());
+  constexpr size_t kStep = 4 * kPackedWidth;
+  constexpr size_t kFetchAhead = 512;
+  const size_t size = packed_size(registers.size());
   uint8_t* out = registers.data();
-  const size_t last = packed_size(registers.size()) - kPackedWidth;
-  for (size_t offset = 0; offset < last; offset += kPackedWidth, out += kWidth) {
-    if (offset % 64 < kPackedWidth) {
-      for (const uint8_t* source : next) __builtin_prefetch(source + offset, 0, 2);
+  for (size_t offset = 0; offset < size; offset += kStep, out += 4 * kWidth) {
+    const size_t ahead = std::min(offset + kFetchAhead, size - kStep);
+    PackedMaximum a, b, c, d;
+    for (const uint8_t* source : sources) {
+      for (size_t line = 0; line < kStep; line += 64) __builtin_prefetch(source + ahead + line);
+      a.include(source + offset);
+      b.include(source + offset + kPackedWidth);
+      c.include(source + offset + 2 * kPackedWidth);
+      d.include<true>(source + offset + 3 * kPackedWidth);
     }
-    merge_vector(out, group, offset, spread);
+    a.raise(out);
+    b.raise(out + kWidth);
+    c.raise(out + 2 * kWidth);
+    d.raise(out + 3 * kWidth);
   }
-  merge_vector(out, group, last + kPackedWidth - kWidth,
-               hn::SetTableIndices(kQuads, kSpreadLast.data()));
 }
 
 void merge_packed_kernel(std::span<uint8_t> registers, Sources sources) {
-  for (; sources.size() >= 4; sources = sources.subspan(4)) merge_group<4>(registers, sources);
-  if (sources.size() == 3) merge_group<3>(registers, sources);
-  if (sources.size() == 2) merge_group<2>(registers, sources);
-  if (sources.size() == 1) merge_group<1>(registers, sources);
+  constexpr size_t kMaxGroup = 16;  // more would overrun the CPU's tracking of streams
+  for (size_t done = 0; done < sources.size(); done += kMaxGroup) {
+    merge_group(registers, sources.subspan(done, std::min(kMaxGroup, sources.size() - done)));
+  }
 }
 
 /// Only the first kPackedWidth bytes of the result count.

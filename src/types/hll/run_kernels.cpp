@@ -23,7 +23,7 @@ using std::uint8_t;
 
 // A run at a time: right for any bytes, and slow because each run's kind is unpredictable.
 
-HWY_NOINLINE std::optional<Found> find_run_plainly(std::string_view sketch, Boundary at,
+HWY_NOINLINE Found find_run_plainly(std::string_view sketch, Boundary at,
                                                    uint32_t index) {
   bool follows_val = false;
   while (at.offset < sketch.size()) {
@@ -32,7 +32,7 @@ HWY_NOINLINE std::optional<Found> find_run_plainly(std::string_view sketch, Boun
     at = {at.offset + run.size, at.first + run.length};
     follows_val = run.value != 0;
   }
-  return std::nullopt;
+  return {};
 }
 
 /// Calls visit(end, byte) for each VAL at offset `from` or later, where `end` is the register after
@@ -52,7 +52,7 @@ bool visit_vals_plainly(std::string_view sketch, Visit visit, size_t from) {
 
 #if HWY_TARGET == HWY_SCALAR
 
-std::optional<Found> find_run_kernel(std::string_view sketch, Boundary from, uint32_t index) {
+Found find_run_kernel(std::string_view sketch, Boundary from, uint32_t index) {
   return find_run_plainly(sketch, from, index);
 }
 
@@ -156,7 +156,7 @@ HWY_INLINE size_t count_at_most(SumVector sums, SumVector limit) {
   return hn::CountTrue(kSums, hn::Eq(hn::SaturatedSub(sums, limit), hn::Zero(kSums)));
 }
 
-std::optional<Found> find_run_kernel(std::string_view sketch, Boundary from, uint32_t index) {
+Found find_run_kernel(std::string_view sketch, Boundary from, uint32_t index) {
   BlockDecoder decoder(from.first);
   BlockDecoder::Block previous{hn::Zero(kSums), hn::Set(kSums, static_cast<uint16_t>(from.first)),
                                hn::Zero(kBytes), hn::Zero(kBytes)};
@@ -248,7 +248,7 @@ HWY_EXPORT(find_run_kernel);
 HWY_EXPORT(merge_runs_kernel);
 HWY_EXPORT(count_values_kernel);
 
-std::optional<Found> find_run(std::string_view sketch, Boundary from, std::uint32_t index) {
+Found find_run(std::string_view sketch, Boundary from, std::uint32_t index) {
   return HWY_DYNAMIC_DISPATCH(find_run_kernel)(sketch, from, index);
 }
 

@@ -51,14 +51,26 @@ struct Boundary {
   std::uint32_t first = 0;             ///< the run's first register
 };
 
-struct Found {
-  Boundary start;
-  bool follows_val;  ///< false too if the search began at this run
+/// The result of a search. It is one word, and not a std::optional, so that it stays in a register.
+class Found {
+ public:
+  Found() = default;
+  Found(Boundary start, bool follows_val)
+      : word_(start.offset | std::uint64_t{start.first} << 32 | std::uint64_t{follows_val} << 48) {}
+
+  explicit operator bool() const { return word_ != 0; }
+  std::uint32_t offset() const { return static_cast<std::uint32_t>(word_); }
+  std::uint32_t first() const { return static_cast<std::uint16_t>(word_ >> 32); }
+  /// False too if the search began at this run.
+  bool follows_val() const { return (word_ >> 48) != 0; }
+
+ private:
+  std::uint64_t word_ = 0;
 };
 
 /// Finds the run that covers register `index`, walking on from a boundary at or before it.
-/// Returns nothing if the runs end sooner.
-std::optional<Found> find_run(std::string_view sketch, Boundary from, std::uint32_t index);
+/// The result is false if the runs end sooner.
+Found find_run(std::string_view sketch, Boundary from, std::uint32_t index);
 
 /// These fail if the runs do not cover exactly kRegisters registers.
 [[nodiscard]] bool merge_runs(std::span<std::uint8_t, kRegisters> registers,

@@ -75,7 +75,7 @@ void prefetch(const String& value, std::string_view id) {
   if (value.annex_tag() != kSkipIndexAnnex) return prefetch_lines(bytes, 8 * kCacheLine);
   // Runs are spread evenly. The search starts a little before the id's, and all after it move.
   const std::size_t expected = bytes.size() * slot_of(hash(id)).index / kRegisters;
-  prefetch_lines(bytes.substr(expected - std::min(expected, bytes.size() / 8)), 16 * kCacheLine);
+  prefetch_lines(bytes.substr(expected - std::min(expected, bytes.size() / 10)), 16 * kCacheLine);
 }
 
 std::optional<std::uint64_t> cached_count(std::string_view sketch) {

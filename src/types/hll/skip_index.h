@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -19,12 +20,12 @@ class SkipIndex {
   explicit SkipIndex(std::string_view sketch) {
     Boundary mark;
     for (std::size_t i = 0; i < kMarks; ++i) {
-      const auto found = find_run(sketch, mark, (i + 1) * kRegisters / (kMarks + 1));
-      if (found && found->follows_val) {
-        const std::uint32_t offset = found->start.offset - 1;
-        mark = {offset, found->start.first - val_length(bytes_of(sketch)[offset])};
-      } else if (found && is_val(bytes_of(sketch)[found->start.offset])) {
-        mark = found->start;
+      const Found found = find_run(sketch, mark, i * kSpacing);
+      if (found && found.follows_val()) {
+        const std::uint32_t offset = found.offset() - 1;
+        mark = {offset, found.first() - val_length(bytes_of(sketch)[offset])};
+      } else if (found && is_val(bytes_of(sketch)[found.offset()])) {
+        mark = {found.offset(), found.first()};
       }
       offsets_[i] = static_cast<std::uint16_t>(mark.offset);
       firsts_[i] = static_cast<std::uint16_t>(mark.first);
@@ -33,10 +34,8 @@ class SkipIndex {
 
   /// The start of the body, or a boundary at least one whole run before register `index`.
   Boundary before(std::uint32_t index) const {
-    const auto limit = static_cast<std::int16_t>(index - kMaxValLength);
-    std::uint16_t passed = 0;
-    for (const std::uint16_t first : firsts_) passed += static_cast<std::int16_t>(first) <= limit;
-    return passed == 0 ? Boundary{} : Boundary{offsets_[passed - 1], firsts_[passed - 1]};
+    const std::size_t i = (std::max(index, kMaxValLength) - kMaxValLength) / kSpacing;
+    return {offsets_[i], firsts_[i]};
   }
 
   /// The run at `offset` has been replaced, and those after it have moved by `growth` bytes.
@@ -55,7 +54,8 @@ class SkipIndex {
   }
 
  private:
-  static constexpr std::size_t kMarks = 8;
+  static constexpr std::size_t kMarks = 12;
+  static constexpr std::size_t kSpacing = kRegisters / kMarks + 1;  // mark i is not beyond i of these
 
   std::array<std::uint16_t, kMarks> offsets_;
   std::array<std::uint16_t, kMarks> firsts_;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kIndexFromSize = 256;
 constexpr int kFusingSteps = 5;
+constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
 
 /// A few encoded runs, held in a word. The sizes of zero runs are unpredictable, so they are
 /// worked out without branches.
@@ -55,33 +56,37 @@ SkipIndex* index_of(String& sketch) {
   return const_cast<SkipIndex*>(index_of(std::as_const(sketch)));
 }
 
-void replace(String& sketch, std::uint32_t offset, std::size_t old_size, Code code) {
+/// Replaces the run of `old_size` bytes at `offset`. Returns the eight bytes that then begin there,
+/// with zeros beyond the end, because loading them straight after the move would stall.
+std::uint64_t replace(String& sketch, std::uint32_t offset, std::size_t old_size, Code code) {
   // An XZERO that lacks its second byte still counts as two, so the code then loses its last.
   const std::size_t tail = sketch.size() - std::min(sketch.size(), offset + old_size);
   const std::size_t total = sketch.size() + code.size - old_size;
   sketch.resize_keeping_annex(total);
   std::uint8_t* at = writable_bytes_of(sketch) + offset;
-  if (code.size != old_size && tail > 0) std::memmove(at + code.size, at + old_size, tail);
-  if (total - offset >= 8) {
-    const std::uint64_t kept = load_le<std::uint64_t>(at) & (~std::uint64_t{0} << (8 * code.size));
-    store_le(at, kept | code.bits);
+  std::uint64_t window = code.bits;
+  if (tail >= sizeof window) {
+    window |= load_le<std::uint64_t>(at + old_size) << (8 * code.size);
+    std::memmove(at + code.size, at + old_size, tail);
+    store_le(at, window);
   } else {
-    std::memcpy(at, &code.bits, std::min<std::size_t>(code.size, total - offset));
+    for (std::size_t i = 0; i < tail; ++i) {
+      window |= std::uint64_t{at[old_size + i]} << (8 * i) << (8 * code.size);
+    }
+    if (tail > 0) std::memmove(at + code.size, at + old_size, tail);
+    std::memcpy(at, &window, std::min<std::size_t>(code.size, total - offset));
   }
   if (SkipIndex* index = index_of(sketch)) {
     index->on_replace(offset, std::ptrdiff_t{code.size} - static_cast<std::ptrdiff_t>(old_size));
   }
+  return window;
 }
 
-/// A quick test that is rarely true: do two neighbours among nine bytes look like equal VALs?
-/// Fusing, which starts at or just after `offset`, gets no further than that unless it finds some.
-bool may_fuse(std::string_view sketch, std::size_t offset) {
-  if (offset + 9 > sketch.size()) return true;
-  constexpr std::uint64_t kEach = 0x0101'0101'0101'0101;
-  const auto left = load_le<std::uint64_t>(sketch.data() + offset);
-  const auto right = load_le<std::uint64_t>(sketch.data() + offset + 1);
-  const std::uint64_t values_differ = ((left ^ right) & (0x7c * kEach)) + 0x7f * kEach;
-  return (left & right & ~values_differ & (0x80 * kEach)) != 0;
+/// Whether any two neighbours look like VALs of one value, among a byte and the eight after it.
+bool has_equal_vals(std::uint8_t first, std::uint64_t rest) {
+  const std::uint64_t previous = rest << 8 | first;
+  const std::uint64_t values_differ = ((previous ^ rest) & (0x7c * kEachByte)) + 0x7f * kEachByte;
+  return (previous & rest & ~values_differ & (0x80 * kEachByte)) != 0;
 }
 
 void fuse(String& sketch, std::uint32_t offset, int steps) {
@@ -98,25 +103,26 @@ void fuse(String& sketch, std::uint32_t offset, int steps) {
   }
 }
 
-void fuse_around(String& sketch, Found edited) {
-  const std::uint32_t offset = edited.start.offset;
-  const std::uint32_t from = offset - edited.follows_val;
-  if (!may_fuse(sketch.view(), from)) return;
-  const bool follows_zeros = offset > kHeaderSize && !edited.follows_val;
-  fuse(sketch, from, kFusingSteps - follows_zeros);  // passing the zeros would take a step
+/// `window` is what replace() returned. Unless the edit was to the first run, the steps cannot get
+/// past it without fusing, so a look at it nearly always saves taking them.
+void fuse_around(String& sketch, Found edited, std::uint64_t window) {
+  const std::uint32_t offset = edited.offset();
+  if (offset == kHeaderSize) return fuse(sketch, offset, kFusingSteps);
+  if (!has_equal_vals(bytes_of(sketch.view())[offset - 1], window)) return;
+  if (edited.follows_val()) return fuse(sketch, offset - 1, kFusingSteps);
+  fuse(sketch, offset, kFusingSteps - 1);  // the first step passes the zeros before
 }
 
 /// Calls `visit` for each register that differs from `old`, in order, until it returns false.
 template <class Visit>
 bool visit_changes(std::span<const std::uint8_t, kRegisters> registers, const Registers& old,
                    const Visit& visit) {
-  constexpr std::uint64_t kEach = 0x0101'0101'0101'0101;
   for (std::uint32_t base = 0; base < kRegisters; base += 64) {
     std::uint64_t changed = 0;
     for (std::uint32_t at = 0; at < 64; at += 8) {
       const std::uint64_t difference =
           load_le<std::uint64_t>(&registers[base + at]) ^ load_le<std::uint64_t>(&old[base + at]);
-      const std::uint64_t flags = (difference + 0x7f * kEach) & (0x80 * kEach);
+      const std::uint64_t flags = (difference + 0x7f * kEachByte) & (0x80 * kEachByte);
       changed |= (flags * 0x0002'0408'1020'4081) >> 56 << at;  // gathers the eight flags
     }
     for (; changed != 0; changed &= changed - 1) {
@@ -165,18 +171,17 @@ Outcome raise(LazyEdit& sketch, Slot slot, SparseLimit& limit) {
   if (slot.rank > kMaxSparseValue) return Outcome::kNeedsDense;
   const std::string_view bytes = sketch.read().view();
   const SkipIndex* index = index_of(sketch.read());
-  const auto found = find_run(bytes, index ? index->before(slot.index) : Boundary{}, slot.index);
+  const Found found = find_run(bytes, index ? index->before(slot.index) : Boundary{}, slot.index);
   if (!found) return Outcome::kCorrupt;
-  const Run run = run_at(bytes, found->start.offset);
+  const Run run = run_at(bytes, found.offset());
   if (run.value >= slot.rank) return Outcome::kDone;
 
-  const Code code = split(run, slot.index - found->start.first, slot.rank);
+  const Code code = split(run, slot.index - found.first(), slot.rank);
   if (code.size > run.size && !limit.allows(bytes.size() + code.size - run.size)) {
     return Outcome::kNeedsDense;
   }
   String& changed = sketch.write();
-  replace(changed, found->start.offset, run.size, code);
-  fuse_around(changed, *found);
+  fuse_around(changed, found, replace(changed, found.offset(), run.size, code));
   if (index == nullptr && changed.size() >= kIndexFromSize) {
     const SkipIndex built(changed.view());
     new (changed.attach_annex(kSkipIndexAnnex, sizeof built)) SkipIndex(built);
