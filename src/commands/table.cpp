@@ -15,19 +15,27 @@ namespace databases { Family family(); }
 namespace diagnostics { Family family(); }
 namespace dictionary { Family family(); }
 namespace dump { Family family(); }
+namespace expiry { Family family(); }
+namespace hyperloglog { Family family(); }
 namespace info { Family family(); }
 namespace introspection { Family family(); }
+namespace keys { Family family(); }
 namespace roaring { Family family32(); Family family64(); }
 namespace sets { Family family(); }
+namespace string_edits { Family family(); }
+namespace strings { Family family(); }
 namespace transactions { Family family(); }
 // clang-format on
 
 const engine::CommandTable& table() {
   static const std::vector<Family> families = {
-      bitmaps::family(),     bloom::family(),         dictionary::family(),    dump::family(),
-      client::family(),      configuration::family(), connection::family(),    databases::family(),
-      diagnostics::family(), info::family(),          introspection::family(), roaring::family32(),
-      roaring::family64(),   sets::family(),          transactions::family(),
+      bitmaps::family(),       bloom::family(),        client::family(),
+      configuration::family(), connection::family(),   databases::family(),
+      diagnostics::family(),   dictionary::family(),   dump::family(),
+      expiry::family(),        hyperloglog::family(),  info::family(),
+      introspection::family(), keys::family(),         roaring::family32(),
+      roaring::family64(),     sets::family(),         string_edits::family(),
+      strings::family(),       transactions::family(),
   };
   static const engine::CommandTable commands(families);
   return commands;

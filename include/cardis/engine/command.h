@@ -98,7 +98,7 @@ struct Command {
     std::int64_t last = keys.last < 0 ? size + keys.last : keys.last;
     if (keys.counted) {
       const auto count = parse_integer(args[static_cast<std::size_t>(keys.first - 1)]);
-      last = keys.first - 1 + std::clamp<std::int64_t>(count.value_or(0), 0, size);
+      last = keys.first - 1 + keys.step * std::clamp<std::int64_t>(count.value_or(0), 0, size);
     }
     for (std::int64_t i = keys.first; i <= std::min(last, size - 1); i += keys.step) {
       visit(args[static_cast<std::size_t>(i)]);

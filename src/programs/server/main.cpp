@@ -9,6 +9,7 @@
 #include "cardis/engine/instance.h"
 #include "cardis/server/process.h"
 #include "cardis/server/server.h"
+#include "cardis/types/hll/registers.h"
 
 #ifdef CARDIS_MIMALLOC
 #include <mimalloc.h>
@@ -32,6 +33,9 @@ void serve(const config::Startup& startup) {
   const auto follow_log_level =
       config.add_listener([](const auto&, const auto& after) { log::set_level(after.loglevel); });
   for (const std::string& notice : startup.notices) log::notice("{}", notice);
+
+  if (const char* target = std::getenv("CARDIS_SIMD_TARGET")) types::hll::use_simd_target(target);
+  log::verbose("Sketches use the {} instruction set", types::hll::simd_target());
 
   if (settings->daemonize) server::daemonize();
   server::ignore_write_signals();

@@ -86,8 +86,8 @@ class PackedMaximum {
                                                          6, 7, 7, 8, 9, 10, 10, 11};
     const auto quads = hn::BitCast(kQuads, hn::LoadU(kBytes, packed - kBack));
     const auto blocks = hn::TableLookupLanes(quads, hn::SetTableIndices(kQuads, kSpread.data()));
-    const auto pairs = hn::BitCast(
-        kPairs, hn::TableLookupBytes(hn::BitCast(kBytes, blocks), hn::LoadDup128(kBytes, kToPairs)));
+    const auto pairs = hn::BitCast(kPairs, hn::TableLookupBytes(hn::BitCast(kBytes, blocks),
+                                                                hn::LoadDup128(kBytes, kToPairs)));
     even_ = hn::Max(even_, hn::And(pairs, hn::BitCast(kPairs, hn::Set(kQuads, 0x03f0'003f))));
     odd_ = hn::Max(odd_, hn::And(pairs, hn::BitCast(kPairs, hn::Set(kQuads, 0xfc00'0fc0))));
   }
@@ -291,7 +291,7 @@ void pack(std::span<const std::uint8_t> registers, std::uint8_t* packed) {
 
 namespace {
 
-/// Taken once, because Highway leaves out the targets that use_simd_target() has disabled.
+/// Taken once, because asking makes Highway forget the choice of use_simd_target().
 const std::vector<std::int64_t>& runnable_targets() {
   static const std::vector<std::int64_t> targets = hwy::SupportedAndGeneratedTargets();
   return targets;
@@ -314,8 +314,9 @@ std::string simd_target() {
 void use_simd_target(std::string_view name) {
   std::string known;
   for (const std::int64_t target : runnable_targets()) {
-    // Better targets have lower bits.
-    if (equals_ignoring_case(name, hwy::TargetName(target))) return hwy::DisableTargets(target - 1);
+    if (equals_ignoring_case(name, hwy::TargetName(target))) {
+      return hwy::GetChosenTarget().Update(target);
+    }
     known += " " + to_lower(hwy::TargetName(target));
   }
   throw InvalidInput(quote(name) + " is not among this CPU's instruction sets:" + known);

@@ -58,7 +58,7 @@ void pack(std::span<const std::uint8_t> registers, std::uint8_t* packed);
 /// The instruction sets that this CPU can run the above on, best first: "avx3" (AVX-512), "avx2"...
 std::vector<std::string> simd_targets();
 std::string simd_target();
-/// Chooses one of simd_targets(), in any letter case, or throws InvalidInput. Not thread-safe.
+/// Chooses one of simd_targets(), in any letter case, or throws InvalidInput.
 void use_simd_target(std::string_view name);
 
 }  // namespace cardis::types::hll
