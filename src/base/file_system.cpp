@@ -163,6 +163,12 @@ class LocalFileSystem final : public FileSystem {
     return std::nullopt;
   }
 
+  Millis modified(const std::string& path) override {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) fail_on("read", path);
+    return Millis{status.st_mtim.tv_sec} * 1000 + status.st_mtim.tv_nsec / 1'000'000;
+  }
+
   std::vector<std::string> list(const std::string& directory) override {
     std::error_code error;
     std::vector<std::string> names;

@@ -1,1 +1,1 @@
-cardis_module(engine PUBLIC cardis_config cardis_journal cardis_resp cardis_store)
+cardis_module(engine PUBLIC cardis_config cardis_journal cardis_rdb cardis_resp cardis_store)

@@ -40,10 +40,6 @@ void prefetch_start(const types::Value& value) {
   }
 }
 
-std::string log_failure(const journal::Journal& journal) {
-  return "MISCONF Errors writing to the AOF file: " + journal.failure();
-}
-
 }  // namespace
 
 Executor::Executor(Instance& instance)
@@ -236,7 +232,7 @@ void Executor::run(Session& session, const Command& command, const resp::Request
       if ((flags & kWrite) != 0) return refuse(session, &command, reason_not_to_write(session));
       // The reply could not leave until the disk recovers, so say that now.
       if (instance_.journal.stuck() && txn_.locks().observed() > instance_.journal.committed()) {
-        return refuse(session, &command, log_failure(instance_.journal));
+        return refuse(session, &command, instance_.journal.refusal());
       }
       txn_.set_mode(store::Mode::kReadOnly);
     }
@@ -252,7 +248,7 @@ bool Executor::may_write(const Session& session) const {
 }
 
 std::string Executor::reason_not_to_write(const Session& session) const {
-  return may_write(session) ? log_failure(instance_.journal)
+  return may_write(session) ? instance_.journal.refusal()
                             : "READONLY You can't write against a read only replica.";
 }
 

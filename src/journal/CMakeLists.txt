@@ -1,1 +1,1 @@
-cardis_module(journal PUBLIC cardis_base)
+cardis_module(journal PUBLIC cardis_base cardis_resp)

@@ -118,7 +118,7 @@ void Journal::drain() noexcept {
   unwritten_.erase(unwritten_.begin(), batch);
 
   bool durable = true;
-  if (policy_.load(std::memory_order_relaxed) == SyncPolicy::kAlways) {
+  if (sync_each_commit_.load(std::memory_order_relaxed)) {
     durable = std::all_of(retired_.begin(), retired_.end(), std::mem_fn(&LogFile::sync)) &&
               (!file_ || file_->sync());
   }
@@ -177,7 +177,7 @@ std::string Journal::file_failure() const {
 /// Derives what other threads read without the commit mutex.
 void Journal::publish() {
   std::string failure = write_failure_.empty() ? file_failure() : write_failure_;
-  const std::size_t refuse_from = failure.empty() ? no_room_from_ : 0;
+  const std::size_t refuse_from = failure.empty() && hold_error_.empty() ? no_room_from_ : 0;
   if (failure.empty()) failure = room_failure_;
 
   if (failure != failure_) [[unlikely]] {
@@ -196,6 +196,25 @@ void Journal::publish() {
 std::string Journal::failure() const {
   const std::lock_guard lock(failure_mutex_);
   return failure_;
+}
+
+std::string Journal::refusal() const {
+  const std::lock_guard lock(failure_mutex_);
+  return hold_error_.empty() ? "MISCONF Errors writing to the AOF file: " + failure_ : hold_error_;
+}
+
+void Journal::hold_writes(std::string error) {
+  const std::lock_guard lock(commit_mutex_);
+  {
+    const std::lock_guard failure_lock(failure_mutex_);
+    hold_error_ = std::move(error);
+  }
+  publish();
+}
+
+bool Journal::has_retired_files() const {
+  const std::lock_guard lock(commit_mutex_);
+  return !retired_.empty();
 }
 
 bool Journal::sync() noexcept {

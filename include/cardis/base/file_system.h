@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cardis/base/clock.h"
+
 namespace cardis {
 
 /// A file open for writing. Its members may be called from several threads at once.
@@ -56,6 +58,7 @@ class FileSystem {
   virtual std::unique_ptr<MappedFile> map(const std::string& path) = 0;
   /// Returns nothing if there is no such file.
   virtual std::optional<std::uint64_t> size(const std::string& path) = 0;
+  virtual Millis modified(const std::string& path) = 0;
   /// The names in a directory, sorted; none if there is no such directory.
   virtual std::vector<std::string> list(const std::string& directory) = 0;
 

@@ -20,9 +20,6 @@ class LogFile;
 /// A place in the stream of writes: the number of bytes appended before it since start-up.
 using Position = std::uint64_t;
 
-/// Redis's `appendfsync` values.
-enum class SyncPolicy { kAlways, kEverySecond, kNever };
-
 /// A second reader of the stream, such as a replication backlog.
 class Feed {
  public:
@@ -45,7 +42,7 @@ class Journal {
   /// Whether a file or a feed is attached. It does not turn on while the caller holds a stripe.
   bool recording() const { return recording_.load(std::memory_order_relaxed); }
 
-  /// Whether a write command of about `bytes` may run. If not, failure() says why. Now and then it
+  /// Whether a write command of about `bytes` may run. If not, refusal() says why. Now and then it
   /// reserves disk room, so call it outside stripe locks.
   bool admit(std::size_t bytes) { return has_room(bytes) || admit_slowly(bytes); }
   /// Whether admit() would agree without doing any I/O.
@@ -66,8 +63,10 @@ class Journal {
   Position committed() const { return committed_.load(std::memory_order_acquire); }
   /// Whether a disk failure is keeping committed() behind appended().
   bool stuck() const { return halted_.load(std::memory_order_relaxed) && committed() < appended(); }
-  /// Why writes are being refused; empty if they are not.
+  /// What is wrong with the log's files; empty if nothing is.
   std::string failure() const;
+  /// The error reply for a write that was not admitted.
+  std::string refusal() const;
 
   // Cuts. None does I/O. To attach something, or to pair the stream with a snapshot, make the cut
   // while all stripes are locked or before serving, and call retry() after unlocking.
@@ -81,12 +80,17 @@ class Journal {
 
   // Upkeep
 
-  void set_sync_policy(SyncPolicy policy) { policy_ = policy; }
+  /// Whether bytes count as committed only once they are synced: `appendfsync always`.
+  void sync_each_commit(bool on) { sync_each_commit_ = on; }
+  /// Admits no write, and answers each with `error`, until it is called with an empty one.
+  void hold_writes(std::string error);
   /// Like commit(), but also completes cuts and tries again whatever has failed.
   void retry() noexcept;
   /// Syncs what has been written, oldest file first, without holding up commits. Returns false,
   /// and needs_rewrite() turns true, if the disk may not hold it all.
   bool sync() noexcept;
+  /// Whether a file that has been switched from still awaits sync().
+  bool has_retired_files() const;
   /// Whether the files cannot be trusted to hold the data. Writes are refused until rebase().
   bool needs_rewrite() const;
   /// Reports that a snapshot taken at the last switch_file() is safely on disk, so that earlier
@@ -123,7 +127,7 @@ class Journal {
   // Read by every command, and seldom written.
   std::atomic<bool> recording_{false};
   std::atomic<bool> halted_{false};
-  std::atomic<SyncPolicy> policy_{SyncPolicy::kEverySecond};
+  std::atomic<bool> sync_each_commit_{false};
   std::atomic<std::size_t> refuse_from_{kUnlimited};  ///< Writes this large are refused at once.
 
   alignas(64) SpinMutex append_mutex_;  ///< Taken after commit_mutex_, and never held over I/O.
@@ -150,7 +154,9 @@ class Journal {
   std::size_t no_room_from_ = kUnlimited;  ///< The smallest write that room_failure_ applies to.
 
   mutable SpinMutex failure_mutex_;
+  // Written with commit_mutex_ held too.
   std::string failure_;
+  std::string hold_error_;
 };
 
 }  // namespace cardis::journal

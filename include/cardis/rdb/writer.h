@@ -26,11 +26,14 @@ void write_header(Buffer& out, std::span<const AuxField> fields = {});
 /// chunks before it: use a new writer for each.
 class ChunkWriter {
  public:
+  /// To continue a chunk, give the database of its last key.
+  explicit ChunkWriter(int last_db = -1) : db_(last_db) {}
+
   void write(Buffer& out, int db, std::string_view key, const types::Value& value,
              std::optional<Millis> deadline);
 
  private:
-  std::optional<int> db_;
+  int db_;
 };
 
 /// `checksum` is the crc64() of every byte of the snapshot before the trailer.

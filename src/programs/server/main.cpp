@@ -7,6 +7,7 @@
 #include "cardis/commands/table.h"
 #include "cardis/config/command_line.h"
 #include "cardis/engine/instance.h"
+#include "cardis/engine/persistence.h"
 #include "cardis/server/process.h"
 #include "cardis/server/server.h"
 #include "cardis/types/hll/registers.h"
@@ -41,10 +42,14 @@ void serve(const config::Startup& startup) {
   server::ignore_write_signals();
 
   engine::Instance instance(config, commands::table(), system_clock());
-  server::Server server(instance, {.on_termination_signal = [&] { instance.stop_serving(); },
-                                   .trim_heap = trim_heap});
+  const auto stop_if_safe = [&] {
+    if (instance.persistence->prepare_to_stop()) instance.stop_serving();
+  };
+  server::Server server(instance, {.on_termination_signal = stop_if_safe, .trim_heap = trim_heap});
+  engine::Persistence persistence(instance);
   const server::PidFile pid_file(settings->pidfile);
   server.run();
+  if (!persistence.close()) throw std::runtime_error("the last writes could not be saved");
 }
 
 }  // namespace

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "cardis/base/clock.h"
+#include "cardis/base/file_system.h"
+#include "cardis/base/function_ref.h"
+#include "cardis/rdb/reader.h"
+#include "cardis/rdb/writer.h"
+
+namespace cardis::store {
+class Keyspace;
+}
+
+/// A keyspace to RDB bytes and back, for snapshot files, log bases and replicas alike.
+namespace cardis::engine {
+
+struct SnapshotHooks {
+  /// Runs at the snapshot's instant, with every stripe locked, so it must do no I/O. It returns the
+  /// header's fields, whose text must last until the first call of `write`.
+  FunctionRef<std::span<const rdb::AuxField>()> at_instant;
+  /// Receives the bytes in order, with no stripe locked. It may throw to give up.
+  FunctionRef<void(std::string_view bytes)> write;
+};
+
+/// Writes the keyspace as it is at one instant, while clients go on. One runs at a time, so in a
+/// server go through Persistence.
+void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks);
+
+struct LoadOptions {
+  rdb::OnUnsupported on_unsupported = rdb::OnUnsupported::kFail;
+  /// Keys that had expired by this time are left out. Unset it if a log or a primary's stream will
+  /// follow, since that may yet make them persistent.
+  std::optional<Millis> now;
+  /// The file that the bytes are in, if any, to be told how far reading has got.
+  MappedFile* file = nullptr;
+};
+
+/// Adds a snapshot's keys to a keyspace that no other thread uses. Throws rdb::ReadError, leaving
+/// there the keys that came before the fault.
+rdb::ReadSummary load_snapshot(std::string_view bytes, store::Keyspace& keyspace,
+                               const LoadOptions& options = {});
+
+}  // namespace cardis::engine

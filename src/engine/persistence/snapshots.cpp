@@ -1,0 +1,74 @@
+#include "cardis/engine/snapshots.h"
+
+#include <fmt/core.h>
+
+#include "cardis/base/crc64.h"
+#include "cardis/base/text.h"
+#include "cardis/store/snapshot.h"
+#include "cardis/store/transaction.h"
+
+namespace cardis::engine {
+namespace {
+
+void encode_entry(store::Chunk& chunk, int db, const store::Entry& entry) {
+  const auto deadline = entry.has_deadline() ? std::optional(entry.deadline()) : std::nullopt;
+  rdb::ChunkWriter(chunk.db).write(chunk.bytes, db, entry.key(), entry.value(), deadline);
+  chunk.db = db;
+}
+
+class KeyLoader final : public rdb::Visitor {
+ public:
+  KeyLoader(store::Keyspace& keyspace, const LoadOptions& options)
+      : txn_(keyspace), database_count_(keyspace.database_count()), options_(options) {
+    txn_.declare_all();
+    txn_.begin(options.now.value_or(system_clock().now()), store::Mode::kReplay);
+  }
+
+  void on_key(rdb::Record&& record) override {
+    if (options_.file != nullptr) options_.file->done_before(record.end_offset);
+    if (record.db >= database_count_) {
+      throw InvalidInput(
+          fmt::format("there are keys in database {}; raise the setting `databases`", record.db));
+    }
+    if (record.deadline && options_.now && *record.deadline < *options_.now) return;
+    txn_.select(record.db);
+    if (txn_.peek(record.key) != nullptr) {
+      throw InvalidInput(fmt::format("key {} appears twice", quote(record.key.substr(0, 200))));
+    }
+    txn_.put(record.key, std::move(record.value), record.deadline.value_or(store::kNoDeadline));
+    txn_.settle();
+  }
+
+ private:
+  store::Transaction txn_;
+  int database_count_;
+  const LoadOptions& options_;
+};
+
+}  // namespace
+
+void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
+  std::uint64_t checksum = 0;
+  const auto write = [&](std::string_view bytes) {
+    checksum = crc64(bytes, checksum);
+    hooks.write(bytes);
+  };
+  Buffer ends;
+  {
+    store::Snapshot snapshot(keyspace, encode_entry,
+                             [&] { rdb::write_header(ends, hooks.at_instant()); });
+    write(ends.view());
+    for (auto chunk = snapshot.next(); !chunk.empty(); chunk = snapshot.next()) write(chunk);
+  }
+  ends.clear();
+  rdb::write_trailer(ends, checksum);
+  hooks.write(ends.view());
+}
+
+rdb::ReadSummary load_snapshot(std::string_view bytes, store::Keyspace& keyspace,
+                               const LoadOptions& options) {
+  KeyLoader loader(keyspace, options);
+  return rdb::read_snapshot(bytes, loader, options.on_unsupported);
+}
+
+}  // namespace cardis::engine

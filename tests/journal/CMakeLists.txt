@@ -1,0 +1,1 @@
+cardis_test(journal cardis_journal)
