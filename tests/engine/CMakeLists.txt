@@ -1,0 +1,1 @@
+cardis_test(engine test_support)

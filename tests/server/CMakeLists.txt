@@ -1,0 +1,1 @@
+cardis_test(server test_support cardis_server PkgConfig::hiredis)
