@@ -1,0 +1,156 @@
+#include "cardis/types/uv/time_text.h"
+
+#include <cctz/time_zone.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cardis/base/error.h"
+#include "cardis/base/text.h"
+#include "types/uv/civil.h"
+#include "types/uv/scanner.h"
+
+namespace cardis::types::uv {
+namespace {
+
+/// As milliseconds this is in 1973; as seconds, in 5138.
+constexpr Millis kLeastUnixMillis = kAllTime.end / 1000;
+
+struct DurationUnit {
+  std::string_view suffix;
+  Millis length;
+};
+constexpr std::array<DurationUnit, 6> kDurationUnits{
+    {{"d", kDay}, {"h", kHour}, {"m", kMinute}, {"s", kSecond}, {"ms", 1}, {"w", kWeek}}};
+
+struct Duration {
+  Millis length;
+  bool in_days;
+};
+
+std::optional<Duration> scan_duration(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<Millis> count = parse_integer(text.substr(0, digits));
+  const std::string_view suffix = text.substr(digits);
+  if (!count || suffix == "M") return std::nullopt;  // many tools read "M" as months
+  for (const DurationUnit& unit : kDurationUnits) {
+    if (equals_ignoring_case(suffix, unit.suffix) && *count <= kAllTime.end / unit.length) {
+      return Duration{*count * unit.length, unit.length >= kDay};
+    }
+  }
+  return std::nullopt;
+}
+
+Millis scan_time_of_day(Scanner& scanner) {
+  Millis time = scanner.number(2, 0, 23) * kHour;
+  scanner.expect(":");
+  time += scanner.number(2, 0, 59) * kMinute;
+  if (!scanner.eat(":")) return time;
+  time += std::min<Millis>(scanner.number(2, 0, 60), 59) * kSecond;  // 60 is a leap second
+  if (!scanner.eat(".,")) return time;
+  time += scanner.number(1, 0, 9) * 100;
+  for (Millis weight = 10; scanner.at_digit(); weight /= 10) {
+    time += scanner.number(1, 0, 9) * weight;
+  }
+  return time;
+}
+
+Interval at_instant(Millis instant) { return {instant, instant + 1}; }
+
+std::optional<Interval> parse_relative_time(std::string_view text, const Zone& zone, Millis now) {
+  if (text == "*" || equals_ignoring_case(text, "now")) return at_instant(now);
+  if (!text.starts_with('-') && !text.starts_with('+')) return std::nullopt;
+  const std::optional<Duration> duration = scan_duration(text.substr(1));
+  if (!duration) return std::nullopt;
+  const Millis shift = text[0] == '-' ? -duration->length : duration->length;
+  return at_instant(duration->in_days ? zone.add_days(now, shift / kDay) : now + shift);
+}
+
+std::optional<Interval> parse_unix_millis(std::string_view text) {
+  const std::optional<Millis> number = parse_integer(text);
+  if (!number || *number < 0) return std::nullopt;
+  if (*number != 0 && *number < kLeastUnixMillis) {
+    throw InvalidInput("time " + std::string(text) +
+                       " looks like seconds: use Unix milliseconds, or a date such as 2026-03-31");
+  }
+  if (*number >= kAllTime.end) {
+    throw InvalidInput("time " + std::string(text) +
+                       " looks like microseconds or nanoseconds: use Unix milliseconds");
+  }
+  return at_instant(*number);
+}
+
+}  // namespace
+
+Interval WrittenTime::in(const Zone& zone) const {
+  if (offset) return {local.start - *offset, local.end - *offset};
+  const bool is_instant = local.end - local.start == 1;
+  return {zone.first_instant(local.start),
+          is_instant ? zone.last_instant(local.start) + 1 : zone.first_instant(local.end)};
+}
+
+std::optional<WrittenTime> parse_iso8601(std::string_view text) {
+  Scanner scanner(text);
+  const Millis year = scanner.number(4, 0, 9999);
+  scanner.expect("-");
+  const Millis month = scanner.number(2, 1, 12);
+  const bool has_day = scanner.eat("-");
+  const Millis day = has_day ? scanner.number(2, 1, 31) : 1;
+  const cctz::civil_day date(year, month, day);
+  const bool has_time = has_day && scanner.eat("Tt ");
+  const Millis start = from_civil(date) + (has_time ? scan_time_of_day(scanner) : 0);
+  if (!scanner.ok() || date.day() != day) return std::nullopt;
+
+  Millis end = start + (has_time ? 1 : kDay);
+  if (!has_day) end = from_civil(cctz::civil_month(date) + 1);
+  if (scanner.rest().empty()) return WrittenTime{{start, end}, std::nullopt};
+  scanner.eat(" ");
+  const std::optional<Millis> offset = parse_utc_offset(scanner.rest());
+  if (!offset) return std::nullopt;
+  return WrittenTime{{start, end}, offset};
+}
+
+Interval parse_time(std::string_view text, const Zone& zone, Millis now) {
+  std::optional<Interval> time = parse_unix_millis(text);
+  if (!time) time = parse_relative_time(text, zone, now);
+  if (const auto written = time ? std::nullopt : parse_iso8601(text)) time = written->in(zone);
+  if (!time) {
+    throw InvalidInput("invalid time " + excerpt(text) +
+                       ": use Unix milliseconds, now, an offset such as -6d, or ISO 8601 such as "
+                       "2026-03-31 or 2026-03-31T09:30:00Z");
+  }
+  if (time->start < kAllTime.start || time->end > kAllTime.end) {
+    throw InvalidInput("time " + excerpt(text) + " is outside the years 1900 to 5138");
+  }
+  return *time;
+}
+
+Interval parse_range(std::string_view from, std::string_view to, const Zone& zone, Millis now) {
+  const Interval range{from == "-" ? kAllTime.start : parse_time(from, zone, now).start,
+                       to == "+" ? kAllTime.end : parse_time(to, zone, now).end};
+  if (range.end <= range.start) throw InvalidInput("the range ends before it starts");
+  return range;
+}
+
+Millis parse_duration(std::string_view text) {
+  const std::optional<Duration> duration = scan_duration(text);
+  if (!duration) {
+    throw InvalidInput("invalid duration " + excerpt(text) +
+                       ": use a whole number and one of ms, s, m, h, d or w, such as 90d");
+  }
+  return duration->length;
+}
+
+std::string format_duration(Millis duration) {
+  const auto fits = [&](const DurationUnit& unit) { return duration % unit.length == 0; };
+  const DurationUnit& unit = *std::find_if(kDurationUnits.begin(), kDurationUnits.end(), fits);
+  return std::to_string(duration / unit.length).append(unit.suffix);
+}
+
+std::string format_time(Millis instant, const Zone& zone) {
+  const cctz::seconds offset(zone.is_known() ? zone.offset_at(instant) / kSecond : 0);
+  const cctz::time_point<cctz::seconds> time(cctz::seconds(round_down(instant, kSecond) / kSecond));
+  return cctz::format("%Y-%m-%dT%H:%M:%S%Ez", time, cctz::fixed_time_zone(offset));
+}
+
+}  // namespace cardis::types::uv
