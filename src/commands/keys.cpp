@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cardis/types/hll/sketch.h"
+#include "commands/help.h"
 #include "commands/key_arguments.h"
 #include "commands/scan_options.h"
 
@@ -247,9 +248,11 @@ constexpr Command kRows[] = {
      "Replies 1, as keys never share a value."},
     {"object|freq", 3, kReadOnly, kKeyAfterSubcommand, object_freq, "key",
      "Replies with an error, as there is no LFU eviction."},
+    {"object|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
     {"memory", -2, 0, kNoKeys, nullptr, "", "Tells how much memory is used."},
     {"memory|usage", -3, kReadOnly, kKeyAfterSubcommand, memory_usage, "key [SAMPLES count]",
      "Gives the bytes that a key and its value take."},
+    {"memory|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

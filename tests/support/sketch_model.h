@@ -11,7 +11,7 @@
 #include "cardis/types/hll/registers.h"
 #include "cardis/types/hll/sketch.h"
 
-namespace cardis::test {
+namespace cardis::testing {
 
 /// Redis's rules for a sketch, as plainly as they can be put: what the fast code must match.
 class SketchModel {
@@ -139,4 +139,4 @@ class SketchModel {
   std::size_t limit_;
 };
 
-}  // namespace cardis::test
+}  // namespace cardis::testing

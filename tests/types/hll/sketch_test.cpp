@@ -11,7 +11,7 @@
 namespace cardis::types::hll {
 namespace {
 
-using test::SketchModel;
+using cardis::testing::SketchModel;
 using namespace std::string_literals;
 
 AddResult add_ids(String& sketch, const std::vector<std::string_view>& ids,
