@@ -1,5 +1,6 @@
 """Random arguments: mostly sensible, and now and then on an edge or plainly wrong."""
 
+import itertools
 import random
 from typing import Any
 
@@ -18,7 +19,7 @@ class Draw(random.Random):
     def __init__(self, seed: int, oracle: Connection) -> None:
         super().__init__(seed)
         self._oracle = oracle
-        self._lifetimes = self.sample(range(1, 100_000), 99_999)
+        self._lifetimes = itertools.cycle(self.sample(range(1, 20_000), 19_999))
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
@@ -50,8 +51,7 @@ class Draw(random.Random):
         """Long, and far from every other one, so that no reply depends on the pace of the test."""
         if self.chance(0.15):
             return self.integer(-2, 0)
-        self._lifetimes.insert(0, self._lifetimes.pop())
-        return self._lifetimes[0] * 1000 * per_second
+        return next(self._lifetimes) * 1000 * per_second
 
     def deadline(self, per_second: int = 1) -> Argument:
         if self.chance(0.15):

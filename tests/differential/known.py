@@ -19,6 +19,13 @@ class Difference(NamedTuple):
 
 KNOWN = [
     Difference(
+        ".*",
+        "RESTORE",
+        "-ERR invalid expire time",
+        r"\+OK",
+        "the others let the deadline overflow, and delete the key",
+    ),
+    Difference(
         "valkey",
         "GETEX",
         r"\$|_|-WRONGTYPE",

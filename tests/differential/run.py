@@ -16,6 +16,9 @@ FAMILIES = {
     for module in pkgutil.iter_modules(families.__path__)
 }
 
+# Cut short, these would have a random answer, or be refused before a transaction by some servers.
+_KEPT_WHOLE = {"CONFIG", "SPOP", "SRANDMEMBER", "SSCAN"}
+
 Exchange = tuple[Command, Frame, Frame]
 
 
@@ -57,10 +60,9 @@ class Run:
 
     def _command(self, emphasis: str) -> Command:
         draw = self._draw
-        command: Command = FAMILIES[emphasis if draw.chance(0.8) else draw.choice([*FAMILIES])](
-            draw
-        )
-        if draw.chance(0.02) and name_of(command) not in ("CONFIG", "RESTORE"):
+        family = emphasis if draw.chance(0.8) else draw.choice([*FAMILIES])
+        command: Command = FAMILIES[family](draw)
+        if draw.chance(0.02) and name_of(command) not in _KEPT_WHOLE:
             return command[: draw.randint(1, len(command))]
         return command
 

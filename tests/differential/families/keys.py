@@ -11,7 +11,7 @@ _CONDITIONS = ["NX", "XX", "GT", "LT"]
 def _restore(draw: Draw, key: str) -> Command:
     payload = draw.ask("DUMP", draw.key()) or b"nothing"
     if draw.chance(0.1):
-        payload = payload[1:]
+        payload = payload[:-1] + bytes([payload[-1] ^ 1])
     times: list[list[Argument]] = [
         [0, payload],
         [draw.lifetime(1000), payload],
