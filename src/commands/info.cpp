@@ -118,10 +118,6 @@ void write_memory(Call& call, InfoWriter& out) {
   out.field("mem_not_counted_for_evict", Buffer::total_capacity());
 }
 
-void write_persistence(Call&, InfoWriter& out) {
-  out.field("loading", false);  // Clients are served only once the data is loaded.
-}
-
 void write_stats(Call& call, InfoWriter& out) {
   Counters totals = call.instance.stats.totals();
   const auto total = [&](std::string_view name, Counter counter) {

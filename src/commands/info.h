@@ -29,4 +29,8 @@ class InfoWriter {
   std::string text_;
 };
 
+namespace info {
+void write_persistence(Call& call, InfoWriter& out);
+}
+
 }  // namespace cardis::commands

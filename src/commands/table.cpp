@@ -20,6 +20,7 @@ namespace hyperloglog { Family family(); }
 namespace info { Family family(); }
 namespace introspection { Family family(); }
 namespace keys { Family family(); }
+namespace persistence { Family family(); }
 namespace roaring { Family family32(); Family family64(); }
 namespace sets { Family family(); }
 namespace string_edits { Family family(); }
@@ -29,13 +30,12 @@ namespace transactions { Family family(); }
 
 const engine::CommandTable& table() {
   static const std::vector<Family> families = {
-      bitmaps::family(),       bloom::family(),        client::family(),
-      configuration::family(), connection::family(),   databases::family(),
-      diagnostics::family(),   dictionary::family(),   dump::family(),
-      expiry::family(),        hyperloglog::family(),  info::family(),
-      introspection::family(), keys::family(),         roaring::family32(),
-      roaring::family64(),     sets::family(),         string_edits::family(),
-      strings::family(),       transactions::family(),
+      bitmaps::family(),       bloom::family(),     client::family(),       configuration::family(),
+      connection::family(),    databases::family(), diagnostics::family(),  dictionary::family(),
+      dump::family(),          expiry::family(),    hyperloglog::family(),  info::family(),
+      introspection::family(), keys::family(),      persistence::family(),  roaring::family32(),
+      roaring::family64(),     sets::family(),      string_edits::family(), strings::family(),
+      transactions::family(),
   };
   static const engine::CommandTable commands(families);
   return commands;
