@@ -3,12 +3,11 @@
 import re
 from typing import NamedTuple
 
-from differential.compare import name_of
 from harness.resp import Command, Frame
 
 
 class Difference(NamedTuple):
-    """Regular expressions for a command's name and for the start of each side's reply."""
+    """Regular expressions for the start of a command, in capitals, and of each side's reply."""
 
     peers: str
     command: str
@@ -32,6 +31,27 @@ KNOWN = [
         "-ERR (invalid expire time|value is not an integer)",
         "Valkey checks the time before it looks for the key",
     ),
+    Difference(
+        "debian|valkey",
+        "BITOP (DIFF1?|ANDOR|ONE)",
+        "",
+        "-ERR syntax error",
+        "these operations are newer",
+    ),
+    Difference(
+        "valkey",
+        r"BITCOUNT(?= \S+ ( ?\S*|\S+ )$)",
+        "-ERR syntax error",
+        "",
+        "Valkey takes a start without an end",
+    ),
+    Difference(
+        "debian",
+        "BITCOUNT|BITPOS",
+        "-ERR (syntax error|value is not an integer)",
+        ":(0|-1)$|-WRONGTYPE",
+        "Redis 7.0 looks at the key before it checks the range",
+    ),
 ]
 
 
@@ -42,7 +62,7 @@ def is_known(peer: str, command: Command, ours: Frame, theirs: Frame) -> bool:
 
     return any(
         re.fullmatch(known.peers, peer)
-        and re.fullmatch(known.command, name_of(command))
+        and re.match(rf"({known.command})\b", " ".join(map(str, command)).upper())
         and re.match(known.ours, text(ours))
         and re.match(known.theirs, text(theirs))
         for known in KNOWN
