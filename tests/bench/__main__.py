@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import chart, clients, latency, report, resources, workload, workloads
+from bench import chart, clients, importer, latency, report, resources, workload, workloads
 from bench.report import Row
 from bench.rig import CORES, Rig
 from bench.workloads.main import MULTI_KEY
@@ -53,6 +53,9 @@ def all_tables() -> dict[str, Table]:
         "threads": Table("Throughput", resources.threads, "Cardis, two over one"),
         "idle": Table("Idle", resources.idle),
         "clients": Table("Throughput", clients.real_clients),
+        "import": Table(
+            "Import of a CSV file, in rows", importer.import_speed, "Over awk, into Redis"
+        ),
     }
 
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cardis::importer {
+
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+constexpr std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// Compares column names, ignoring case, spaces, hyphens and underscores: "User ID" is `user_id`.
+bool similar_names(std::string_view a, std::string_view b);
+
+/// The start of a value from a file, quoted so that it is safe to show on a terminal.
+std::string excerpt(std::string_view value);
+/// Excerpts of the first few names, joined by commas.
+std::string list_names(std::span<const std::string_view> names);
+
+}  // namespace cardis::importer

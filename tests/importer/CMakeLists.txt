@@ -1,0 +1,1 @@
+cardis_test(importer cardis_importer)
