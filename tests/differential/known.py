@@ -46,6 +46,13 @@ KNOWN = [
         "Valkey takes a start without an end",
     ),
     Difference(
+        "valkey",
+        "BITCOUNT|BITPOS",
+        "-ERR value is not an integer",
+        "-ERR syntax error",
+        "Valkey checks the unit before the range",
+    ),
+    Difference(
         "debian",
         "BITCOUNT|BITPOS",
         "-ERR (syntax error|value is not an integer)",

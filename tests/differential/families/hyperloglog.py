@@ -1,5 +1,7 @@
 """Sketch commands, on sketches that are healthy, hand-made, edited or damaged."""
 
+import re
+
 from differential.draw import Draw
 from harness.resp import Command
 
@@ -15,6 +17,7 @@ _WEIGHTS = {
     "tamper": 8,
     "drop": 12,
 }
+_ENDS_INSIDE_A_RUN = re.compile(rb"(?s)HYLL\x01.{11}(?:[\x40-\x7f].|[^\x40-\x7f])*[\x40-\x7f]")
 # These give register 5 the ranks 32, 33 and 51. The last two do not fit the sparse encoding.
 _RARE_IDS = [bytes.fromhex(x) for x in ("5d6168bf3afec00a", "499bde5f61a09c55", "f42fd7008e528712")]
 
@@ -71,6 +74,9 @@ def _tampering(draw: Draw, key: str) -> Command:
 
 def command(draw: Draw) -> Command:
     key = draw.key("hll")
+    if _ENDS_INSIDE_A_RUN.fullmatch(draw.ask("GET", key) or b""):
+        # Redis reads the byte after such a value, and its own updates leave something there.
+        return draw.choice([["PFCOUNT", key], ["PFCOUNT", key, key], ["DEL", key]])
     match draw.choices(list(_WEIGHTS), list(_WEIGHTS.values()))[0]:
         case "add":
             return ["PFADD", key, *_ids(draw)]

@@ -14,7 +14,7 @@ def command(draw: Draw) -> Command:
     key, keys = draw.key("set"), draw.keys("set")
     members = [_member(draw) for _ in range(draw.choice([1, 1, 2, 5, 40, 300]))]
     operation = draw.choice(["SUNION", "SINTER", "SDIFF"])
-    none_or_all = draw.choice([0, 0, 0, 10**6, "x", -(2**63)])
+    none_or_all: list[Argument] = [0, 0, 0, 10**6, "x", -(2**63)]
     choices: list[Command] = [
         ["SADD", key, *members],
         ["SADD", key, *members],
@@ -29,7 +29,7 @@ def command(draw: Draw) -> Command:
         ["SINTERCARD", len(keys), *keys],
         ["SINTERCARD", draw.integer(0, 3), *keys, *draw.flags("LIMIT"), draw.integer(-1, 9)],
         ["SINTERCARD", len(keys), *keys, "LIMIT", draw.integer(-1, 9)],
-        [draw.choice(["SPOP", "SRANDMEMBER"]), key, none_or_all],
-        ["SSCAN", key, 0, "MATCH", "user:1", "COUNT", draw.choice([0, 10**6, "x"])],
+        [draw.choice(["SPOP", "SRANDMEMBER"]), key, draw.choice(none_or_all)],
+        ["SSCAN", key, 0, "MATCH", "user:1", "COUNT", draw.choice(["0", "1000000", "x"])],
     ]
     return draw.choice(choices)
