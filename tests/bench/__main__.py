@@ -27,6 +27,7 @@ class Table(NamedTuple):
     heading: str
     measure: Callable[[Rig], Iterable[Row | list[str]]]
     ratio_heading: str = "Ratio"
+    repeats: int = 5
 
 
 def all_tables() -> dict[str, Table]:
@@ -47,12 +48,12 @@ def all_tables() -> dict[str, Table]:
     return tables | {
         "avx2": Table("Server CPU per operation, AVX2 only", avx2),
         "memory": Table("Resident bytes per sketch with a TTL", resources.memory),
-        "latency": Table("Latency of PFADD at 20,000 a second", latency.tail_latency),
-        "snapshot-memory": Table("Memory", latency.snapshot_memory),
+        "latency": Table("Latency of PFADD at 20,000 a second", latency.tail_latency, repeats=3),
+        "snapshot-memory": Table("Memory", latency.snapshot_memory, repeats=3),
         "save": Table("Snapshot", resources.save_and_start),
         "threads": Table("Throughput", resources.threads, "Cardis, two over one"),
         "idle": Table("Idle", resources.idle),
-        "clients": Table("Throughput", clients.real_clients),
+        "clients": Table("Throughput", clients.real_clients, repeats=3),
         "import": Table(
             "Import of a CSV file, in rows", importer.import_speed, "Over awk, into Redis"
         ),
@@ -68,7 +69,7 @@ def parse_arguments(tables: Iterable[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("tables", nargs="*", help=f"all, or some of: {', '.join(tables)} (default: main main-log)")
     add("--rows", type=re.compile, default="", help="only rows whose name matches this expression")
-    add("--repeats", type=int, default=5, help="the median of this many is shown (default: 5)")
+    add("--repeats", type=int, help="the median of this many is shown (default: 5, or 3 if slow)")
     add("--quick", action="store_true", help="one repeat, and by default only the main table")
     add("--scale", type=float, default=1, help="shrink the work, to try out the benchmark itself")
     add("--peers", help="some of redis,valkey,debian, or none (default: those installed)")
@@ -80,7 +81,7 @@ def parse_arguments(tables: Iterable[str]) -> argparse.Namespace:
         arguments.tables = ["main"] if arguments.quick else ["main", "main-log"]
     if unknown := set(arguments.tables) - set(tables):
         parser.error(f"no such table: {', '.join(unknown)}")
-    if arguments.repeats < 1 or arguments.scale <= 0:
+    if (arguments.repeats is not None and arguments.repeats < 1) or arguments.scale <= 0:
         parser.error("--repeats and --scale must be positive")
     if arguments.write and (arguments.quick or arguments.rows.pattern or arguments.scale != 1):
         parser.error("--write takes whole tables at full size")
@@ -140,16 +141,16 @@ def main() -> None:
     tables = all_tables()
     arguments = parse_arguments(tables)
     kinds = ["cardis", *choose_peers(arguments.peers)]
-    repeats = 1 if arguments.quick else arguments.repeats
     measured = {}
     # Not in the system's temporary folder, which may be memory and make syncs free.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
-        rig = Rig(kinds, Path(scratch), repeats, arguments.scale, arguments.rows)
+        rig = Rig(kinds, Path(scratch), 1, arguments.scale, arguments.rows)
         labels = [label(rig, kind) for kind in kinds]
         print(describe_machine())
         for name in arguments.tables:
             began = time.monotonic()
-            text, measured[name] = print_table(rig, tables[name], labels)
+            repeats = 1 if arguments.quick else arguments.repeats or tables[name].repeats
+            text, measured[name] = print_table(replace(rig, repeats=repeats), tables[name], labels)
             print(f"({name} took {time.monotonic() - began:.0f} s)", file=sys.stderr)
             if arguments.write:
                 publish("machine", describe_machine())
