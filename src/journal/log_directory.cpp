@@ -186,13 +186,12 @@ void LogDirectory::tidy() {
       unwanted.push_back(path_of(found.part));
     }
   }
-  if (!unwanted.empty()) {
-    // The manifest that does without these files must be safe first, and the proposal that explains
-    // them must outlast them.
-    files_.sync_directory(path_);
-    for (const std::string& path : unwanted) files_.remove(path);
-    files_.sync_directory(path_);
-  }
+  // The manifest that does without these files must be safe first, and the proposal that explains
+  // them must outlast them.
+  if (!unwanted.empty()) files_.sync_directory(path_);
+  for (const std::string& path : unwanted) files_.remove(path);
+  if (!files_.size(proposal_path())) return;
+  files_.sync_directory(path_);
   files_.remove(proposal_path());
 }
 

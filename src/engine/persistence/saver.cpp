@@ -151,11 +151,9 @@ void Saver::record_snapshot(std::uint64_t fingerprint) {
   }
   manifest.covers.assign(snapshot_ ? 1 : 0, snapshot_.value_or(0));
   if (increment_) {
-    journal::Journal& journal = instance_.journal;
-    const journal::Position end = journal.appended();
-    journal.retry();
-    // If the log is failing, the snapshot may hold more than it, and a restart must compare them.
-    if (!journal.sync() || journal.committed() < end) return;
+    instance_.journal.retry();
+    // If the log may have lost acknowledged writes, a restart must compare it with the snapshot.
+    if (!instance_.journal.sync()) return;
     manifest.covers.push_back(fingerprint);
   } else {
     manifest.replaced_by = fingerprint;

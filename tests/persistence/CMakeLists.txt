@@ -1,0 +1,1 @@
+cardis_test(persistence test_support)

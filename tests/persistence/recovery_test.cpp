@@ -1,0 +1,275 @@
+#include "cardis/engine/inspection.h"
+#include "persistence/node.h"
+
+namespace cardis::engine {
+namespace {
+
+const std::string kBase = kLog + ".2.base.rdb";
+const std::string kIncrement = kLog + ".2.incr.aof";
+
+/// A directory with "a" in the snapshot, "b" in the base too, and "c" to "e" in frames.
+Files sample_directory() {
+  StillNode node;
+  node.run("SET a 1");
+  node.keeper.save([] {});
+  node.run("SET b 2");
+  node.keeper.rewrite();
+  for (const char* line : {"SET c 3", "SET d 4", "SET e 5"}) node.run(line);
+  return node.disk.files();
+}
+
+Files redis_directory(const std::string& commands) {
+  return {{kManifest, "file appendonly.aof.2.incr.aof seq 2 type i\n"}, {kIncrement, commands}};
+}
+
+std::string keys_in(const Files& files, const config::Settings& settings = logged_settings()) {
+  std::string names;
+  for (const auto& [key, value] : StillNode(files, settings).digest()) names += key.substr(1);
+  return names;
+}
+
+/// Why start-up refuses the directory, which it must leave as it was.
+std::string refusal(const Files& files, const config::Settings& settings = logged_settings()) {
+  BareNode node(settings);
+  SimulatedDisk disk(files);
+  try {
+    const Saver saver(node.instance, disk);
+    return "it started";
+  } catch (const InvalidInput& error) {
+    EXPECT_EQ(disk.files(), files);
+    return error.what();
+  }
+}
+
+/// The content of the copy that was set aside.
+Files kept_copy(const Files& files) {
+  Files kept;
+  for (const auto& [path, bytes] : files) {
+    if (path.starts_with("d/kept-")) kept["d" + path.substr(path.find('/', 2))] = bytes;
+  }
+  return kept;
+}
+
+TEST(Recovery, LoadsTheLogWhateverAppendonlySays) {
+  EXPECT_EQ(keys_in(sample_directory()), "abcde");
+  EXPECT_EQ(keys_in(sample_directory(), unlogged_settings()), "abcde");
+}
+
+TEST(Recovery, ASaveWithTheLogOffReplacesTheLog) {
+  StillNode node(sample_directory(), unlogged_settings());
+  node.run("SET f 6");
+  node.keeper.save([] {});
+  EXPECT_EQ(node.disk.files().size(), 1U);
+  EXPECT_EQ(keys_in(node.disk.files()), "abcdef");
+}
+
+TEST(Recovery, ARestartNeedsNoRoomOnTheDisk) {
+  BareNode node;
+  SimulatedDisk disk(sample_directory());
+  disk.set_hook(
+      [](std::string_view step, const auto&) { return step.starts_with("sync") ? 0 : ENOSPC; });
+  const Saver saver(node.instance, disk);
+  EXPECT_EQ(node.run("GET e"), "\"5\"");
+  EXPECT_THAT(node.run("SET f 6"), StartsWith("-MISCONF"));
+}
+
+TEST(Recovery, DropsATornTailAndAppendsAfterIt) {
+  Files files = sample_directory();
+  files[kIncrement].pop_back();
+  StillNode node(files);
+  node.run("SET f 6");
+  EXPECT_EQ(keys_in(node.disk.files()), "abcdf");
+}
+
+TEST(Recovery, DamageToAnyByteOfTheLogStopsStartUp) {
+  const Files intact = sample_directory();
+  for (const std::string& path : {kBase, kIncrement}) {
+    for (std::size_t offset = 0; offset < intact.at(path).size(); ++offset) {
+      Files files = intact;
+      files[path][offset] ^= 0x10;
+      ASSERT_THAT(refusal(files), ::testing::AllOf(HasSubstr(path), HasSubstr("offset"))) << offset;
+    }
+  }
+}
+
+TEST(Recovery, AShortenedFileStopsStartUpUnlessItIsTheLast) {
+  StillNode node(sample_directory());
+  node.disk.fail("sync", ".base.rdb");
+  EXPECT_THROW(node.keeper.rewrite(), std::system_error);
+  node.run("SET f 6");
+  const Files intact = node.disk.files();
+  ASSERT_EQ(keys_in(intact), "abcdef");
+  for (const std::string& path : {kBase, kIncrement, kManifest}) {
+    for (std::size_t size = 0; size < intact.at(path).size(); ++size) {
+      Files files = intact;
+      files[path].resize(size);
+      ASSERT_THAT(refusal(files), HasSubstr("Nothing was changed")) << path << " " << size;
+    }
+  }
+}
+
+TEST(Recovery, AMissingFileStopsStartUp) {
+  for (const std::string& path : {kBase, kIncrement, kManifest}) {
+    Files files = sample_directory();
+    files.erase(path);
+    EXPECT_THAT(refusal(files), HasSubstr("is missing"));
+    EXPECT_THAT(refusal(files, unlogged_settings()), HasSubstr("is missing"));
+  }
+}
+
+TEST(Recovery, AnUnlistedLogStopsStartUp) {
+  for (const std::string& path : {kLog + ".3.incr.aof", std::string("d/appendonly.aof")}) {
+    Files files = sample_directory();
+    files[path] = bare_log({"SET z 1"});
+    EXPECT_THAT(refusal(files), HasSubstr(path));
+  }
+}
+
+TEST(Recovery, AForeignSnapshotBesideALogIsRefusedWithTheChoices) {
+  Files files = sample_directory();
+  files[kDump] = snapshot_after({"SET z 1"});  // The same size and time as the log's own.
+  EXPECT_THAT(refusal(files), HasSubstr("Move d/dump.rdb away"));
+  EXPECT_THAT(refusal(files, unlogged_settings()), HasSubstr("key \"z\""));
+}
+
+TEST(Recovery, AForeignSnapshotIsHarmlessIfTheLogHoldsItAll) {
+  Files files = sample_directory();
+  files[kDump] = snapshot_after({"SET c 3"});
+  EXPECT_EQ(keys_in(files), "abcde");
+}
+
+TEST(Recovery, AnEmptyLogGivesWayToASnapshot) {
+  Files files = StillNode().disk.files();
+  files[kDump] = snapshot_after({"SET z 1"});
+  EXPECT_EQ(keys_in(StillNode(files).disk.files()), "z");
+}
+
+TEST(Recovery, ALogThatDeletedEverythingDoesNotGiveWayToItsOwnSnapshot) {
+  StillNode node(sample_directory());
+  node.run("FLUSHALL");
+  node.keeper.rewrite();
+  EXPECT_EQ(keys_in(node.disk.files()), "");
+}
+
+TEST(Recovery, RedissSnapshotIsPassedOverOnlyIfOlderThanItsLog) {
+  Files files = redis_directory(bare_log({"SET a 1", "SET b 2", "DEL a"}));
+  files[kDump] = snapshot_after({"SET a 1"});
+  EXPECT_THAT(refusal(files), HasSubstr("does not belong"));
+
+  BareNode node;
+  SimulatedDisk disk(files);
+  disk.modification_time = node.clock.now();
+  const Saver saver(node.instance, disk);
+  EXPECT_EQ(keys_in(disk.files()), "b");
+  EXPECT_EQ(keys_in(kept_copy(disk.files())), "a");
+}
+
+TEST(Recovery, ASnapshotPutThereWhileRunningIsNotOverwritten) {
+  StillNode node(sample_directory());
+  node.disk.create(kDump)->write(0, snapshot_after({"SET z 1"}));
+  node.keeper.save([] {});
+  EXPECT_EQ(keys_in(kept_copy(node.disk.files())), "z");
+}
+
+TEST(Recovery, ExpiredKeysStayUntilTheLogHasBeenReplayed) {
+  StillNode node;
+  node.run("SET a 1 PX 10");
+  node.keeper.rewrite();
+  node.run("PERSIST a");
+
+  BareNode later;
+  later.clock.advance(1000);
+  SimulatedDisk disk(node.disk.files());
+  const Saver saver(later.instance, disk);
+  EXPECT_EQ(later.run("GET a"), "\"1\"");
+}
+
+TEST(Recovery, AWriteThatFailedHalfWayReplays) {
+  StillNode node;
+  node.run("PFADD h");
+  node.run(R"(SETRANGE h 16 "\x70\x00")");  // The runs now end at register 12288.
+  EXPECT_THAT(node.run(R"(PFADD h "" a)"), StartsWith("-INVALIDOBJ"));
+  EXPECT_EQ(StillNode(node.disk.files()).digest(), node.digest());
+}
+
+TEST(Recovery, AnUnknownCommandIsSkippedOnlyOnRequestAndTheLogIsKept) {
+  const Files files =
+      redis_directory(bare_log({"SET a 1", "MULTI", "LPUSH l x", "SET b 2", "EXEC", "RENAME l m"}));
+  EXPECT_THAT(refusal(files), ::testing::ContainsRegex("LPUSH.*offset 42.*skip-unsupported-types"));
+
+  config::Settings settings = logged_settings();
+  settings.skip_unsupported_types = true;
+  const Files after = StillNode(files, settings).disk.files();
+  EXPECT_EQ(keys_in(after), "ab");
+  EXPECT_EQ(kept_copy(after)[kIncrement], files.at(kIncrement));
+}
+
+TEST(Recovery, TooFewDatabasesStopStartUp) {
+  config::Settings settings = logged_settings();
+  settings.databases = 1;
+  EXPECT_THAT(refusal({{kDump, snapshot_after({"SELECT 1", "SET a 1"})}}, settings),
+              HasSubstr("database 1"));
+  EXPECT_THAT(refusal(redis_directory(bare_log({"SELECT 1", "SET a 1"})), settings),
+              HasSubstr("out of range"));
+}
+
+TEST(Recovery, TwoServersCannotShareFiles) {
+  StillNode first;
+  config::Settings settings = logged_settings();
+  const auto start = [&] {
+    BareNode second(settings);
+    const Saver saver(second.instance, first.disk);
+  };
+  settings.dbfilename = "other.rdb";
+  EXPECT_THAT(start, ::testing::ThrowsMessage<InvalidInput>(HasSubstr("in use")));
+  settings.appenddirname = "other";
+  EXPECT_NO_THROW(start());
+  settings.dbfilename = "dump.rdb";
+  EXPECT_THAT(start, ::testing::ThrowsMessage<InvalidInput>(HasSubstr("in use")));
+}
+
+/// The keys that salvage recovers. The original must stay as it was.
+std::string salvaged_keys(const Files& files) {
+  BareNode node;
+  SimulatedDisk disk(files);
+  salvage_directory(node.instance, disk, "new", [](std::string_view) {});
+  Files after = disk.files();
+  const std::string snapshot = after.extract("new/dump.rdb").mapped();
+  EXPECT_EQ(after, files);
+  return keys_in({{kDump, snapshot}});
+}
+
+TEST(Salvage, LosesOnlyWhatIsDamaged) {
+  Files files = sample_directory();
+  files[kIncrement][files[kIncrement].find("\nd\r") + 1] = 'x';
+  EXPECT_EQ(salvaged_keys(files), "abce");
+  files.erase(kManifest);
+  EXPECT_EQ(salvaged_keys(files), "abce");
+  files[kBase].clear();
+  EXPECT_EQ(salvaged_keys(files), "ce");
+}
+
+TEST(Salvage, RefusesADirectoryThatIsInUse) {
+  BareNode node;
+  SimulatedDisk disk(sample_directory());
+  EXPECT_THROW(salvage_directory(node.instance, disk, "d", [](std::string_view) {}), InvalidInput);
+}
+
+TEST(Check, FindsDamageInASnapshotThatStartUpDoesNotRead) {
+  StillNode node;
+  node.client.call({"SET", "a", noise(10'000)});
+  node.keeper.save([] {});
+  Files files = node.disk.files();
+  const auto check = [&] {
+    BareNode checker;
+    SimulatedDisk disk(files);
+    return check_directory(checker.instance, disk, [](std::string_view) {});
+  };
+  EXPECT_TRUE(check());
+  files[kDump][9000] ^= 1;
+  EXPECT_FALSE(check());
+  EXPECT_EQ(keys_in(files), "a");
+}
+
+}  // namespace
+}  // namespace cardis::engine
