@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <optional>
-#include <utility>
 
 #include "cardis/engine/executor.h"
 #include "commands/family.h"
 #include "commands/identity.h"
+#include "commands/key_arguments.h"
 
 namespace cardis::commands::connection {
 namespace {
@@ -108,13 +108,7 @@ void ping(Call& call) {
 void echo(Call& call) { call.reply.bulk(call.args.take()); }
 
 void select(Call& call) {
-  const std::int64_t db = call.args.take_integer();
-  if (!std::in_range<int>(db)) {
-    throw CommandError("ERR value is out of range, value must between -2147483648 and 2147483647");
-  }
-  if (db < 0 || db >= call.instance.keyspace.database_count())
-    throw CommandError("ERR DB index is out of range");
-  call.session.db = static_cast<int>(db);
+  call.session.db = take_database(call);
   call.reply.ok();
 }
 

@@ -66,6 +66,13 @@ std::vector<Words> group_options(std::span<const std::string_view> arguments) {
   return options;
 }
 
+std::string absolute_directory(const std::string& dir) {
+  std::error_code error;
+  const auto directory = weakly_canonical(std::filesystem::current_path() / dir, error);
+  if (error) throw InvalidInput(fmt::format("dir {}: {}", quote(dir), error.message()));
+  return (directory / "").parent_path();  // without a trailing slash
+}
+
 }  // namespace
 
 Startup read_command_line(int argc, const char* const* argv) {
@@ -89,7 +96,8 @@ Startup read_command_line(int argc, const char* const* argv) {
   }
   for (const Words& option : group_options(arguments)) loader.load_option(option);
 
-  startup.settings = with_absolute_dir(loader.settings());
+  startup.settings = loader.settings();
+  startup.settings.dir = absolute_directory(startup.settings.dir);
   if (const auto notice = loader.notice()) startup.notices.push_back(*notice);
   return startup;
 }

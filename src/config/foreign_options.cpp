@@ -48,8 +48,8 @@ constexpr std::string_view kForeignNames = R"(
     maxmemory-eviction-tenacity mptcp no-appendfsync-on-rewrite notify-keyspace-events
     oom-score-adj oom-score-adj-values prefetch-batch-max-size proc-title-template
     propagation-error-behavior rdb-del-sync-files rdb-key-save-delay rdb-save-incremental-fsync
-    rdb-version-check rdbchecksum rdma-bind rdma-completion-vector rdma-port rdma-rx-size
-    rename-command repl-backlog-ttl repl-disable-tcp-nodelay repl-diskless-load
+    rdb-version-check rdbchecksum rdbcompression rdma-bind rdma-completion-vector rdma-port
+    rdma-rx-size rename-command repl-backlog-ttl repl-disable-tcp-nodelay repl-diskless-load
     repl-diskless-sync repl-diskless-sync-delay repl-diskless-sync-max-replicas repl-mptcp
     repl-rdb-channel replica-announced replica-full-sync-buffer-limit
     replica-ignore-disk-write-errors replica-ignore-maxmemory replica-lazy-flush

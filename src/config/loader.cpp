@@ -116,14 +116,6 @@ std::string read_config_file(const std::string& path) {
   return text;
 }
 
-Settings with_absolute_dir(Settings settings) {
-  std::error_code error;
-  const auto directory = weakly_canonical(std::filesystem::current_path() / settings.dir, error);
-  if (error) throw InvalidInput(fmt::format("dir {}: {}", quote(settings.dir), error.message()));
-  settings.dir = (directory / "").parent_path();
-  return settings;
-}
-
 void Loader::load_text(std::string_view text, const std::string& path) {
   std::size_t number = 0;
   for (const Line& line : split_lines(text)) {

@@ -26,9 +26,6 @@ std::vector<Line> split_lines(std::string_view text);
 /// Throws InvalidInput if the file cannot be read or is past the size limit.
 std::string read_config_file(const std::string& path);
 
-/// Resolves `dir` from the working directory. Throws InvalidInput.
-Settings with_absolute_dir(Settings settings);
-
 /// Builds settings from files and options, in order, so that the last mention of an option wins.
 /// Every failure is an InvalidInput that says where, and that shows no value.
 class Loader {

@@ -11,6 +11,8 @@ using enum Change;
 using S = Settings;
 
 constexpr std::int64_t kOneMebibyte = kMebibyte;
+constexpr std::string_view kNoEffectOnSets =
+    "No effect, since sets have one encoding. Kept for tools that set it.";
 
 // clang-format off
 std::vector<Option> network() {
@@ -78,8 +80,6 @@ std::vector<Option> persistence() {
       {"save", save_rules(&S::save), kLive,
        "Write a snapshot once, for any pair, that many seconds have passed and that many changes "
        "were made. Repeated lines add up, and an empty value removes all rules."},
-      {"rdbcompression", flag(&S::rdbcompression), kLive,
-       "Compress strings in snapshots with LZF."},
       {"skip-unsupported-types", flag(&S::skip_unsupported_types), kLive,
        "When a snapshot or a primary has keys of a type that Cardis lacks, leave them out and "
        "report them instead of stopping."},
@@ -134,11 +134,11 @@ std::vector<Option> value_types() {
       {"hll-sparse-max-bytes", size(&S::hll_sparse_max_bytes), kLive,
        "A sparse HyperLogLog turns dense when it would outgrow this."},
       {"set-max-intset-entries", number(&S::set_max_intset_entries, 0, kLargest), kLive,
-       "Members of the largest set with the `intset` encoding."},
+       kNoEffectOnSets},
       {"set-max-listpack-entries", number(&S::set_max_listpack_entries, 0, kLargest), kLive,
-       "Members of the largest set with the `listpack` encoding."},
+       kNoEffectOnSets},
       {"set-max-listpack-value", size(&S::set_max_listpack_value), kLive,
-       "Longest member of a set with the `listpack` encoding."},
+       kNoEffectOnSets},
       {"uv-default-bucket", token(&S::uv_default_bucket, "duration"), kLive,
        "BUCKET of a counter that is created without one."},
       {"uv-default-tz", token(&S::uv_default_tz, "zone"), kLive,

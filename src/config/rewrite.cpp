@@ -112,7 +112,9 @@ void rewrite_file(const std::string& path, const Settings& wanted) {
     const std::string text = read_config_file(path);
     Loader loader;
     loader.load_text(text, path);
-    const Settings loaded = with_absolute_dir(loader.settings());
+    // A relative `dir` differs from the running one, so the file gets the absolute path and no
+    // longer depends on where the server is started.
+    const Settings& loaded = loader.settings();
     replace_file(std::filesystem::canonical(path), rewrite_text(text, loaded, wanted),
                  gains_password(loaded, wanted) ? S_IRWXO : 0);
   } catch (const std::runtime_error& error) {

@@ -106,15 +106,15 @@ class Rewrite : public ConfigFiles {
 };
 
 TEST_F(Rewrite, TouchesOnlyWhatChanged) {
-  const std::string file =
-      write("# head\nMaxMemory   1000k\nsave 9 1\n# rules\nsave 5 2\nhz 10\nslaveof a 1\n# tail");
+  const std::string file = write(
+      "# head\nMaxMemory   1000k\nsave 9 1\n# rules\nsave 5 2\ndir /\nhz 10\nslaveof a 1\n# tail");
   const auto edit = [](Settings& settings) {
     settings.save = {{7, 7}};
     settings.replicaof.reset();
     settings.masterauth = "it's\nport 1";
   };
   EXPECT_EQ(rewrite(file, edit),
-            "# head\nMaxMemory   1000k\n# rules\nsave 7 7\nhz 10\nreplicaof no one\n# tail\n"
+            "# head\nMaxMemory   1000k\n# rules\nsave 7 7\ndir /\nhz 10\nreplicaof no one\n# tail\n"
             "masterauth \"it's\\nport 1\"\n");
   EXPECT_EQ(read_config_file(file), rewrite(file, [](Settings&) {}));
 }
@@ -125,8 +125,12 @@ TEST_F(Rewrite, OutranksIncludedFilesAndKeepsLineEnds) {
     settings.timeout = 0;
     settings.save = {{7, 7}};
   };
-  EXPECT_EQ(rewrite(write("timeout 1\r\ninclude inner.conf\r\n"), edit),
-            "include inner.conf\r\ntimeout 0\r\nsave \"\"\r\nsave 7 7\r\n");
+  EXPECT_EQ(rewrite(write("dir /\r\ntimeout 1\r\ninclude inner.conf\r\n"), edit),
+            "dir /\r\ninclude inner.conf\r\ntimeout 0\r\nsave \"\"\r\nsave 7 7\r\n");
+}
+
+TEST_F(Rewrite, RecordsWhereTheDataIs) {
+  EXPECT_THAT(rewrite(write("dir ."), [](Settings&) {}), testing::StartsWith("dir /"));
 }
 
 TEST_F(Rewrite, KeepsLinksAndModeButHidesANewPassword) {

@@ -72,7 +72,6 @@ struct Settings {
   std::string dir = ".";
   std::string dbfilename = "dump.rdb";
   std::vector<SaveRule> save = {{3600, 1}, {300, 100}, {60, 10'000}};
-  bool rdbcompression = true;
   bool skip_unsupported_types = false;
   bool appendonly = true;
   FsyncPolicy appendfsync = FsyncPolicy::kEverySecond;

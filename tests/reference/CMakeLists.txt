@@ -1,0 +1,1 @@
+cardis_test(reference cardis_commands)
