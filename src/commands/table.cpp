@@ -11,6 +11,8 @@ namespace bloom { Family family(); }
 namespace client { Family family(); }
 namespace configuration { Family family(); }
 namespace connection { Family family(); }
+namespace counter_queries { Family family(); Family sketch_family(); }
+namespace counter_updates { Family family(); }
 namespace databases { Family family(); }
 namespace diagnostics { Family family(); }
 namespace dictionary { Family family(); }
@@ -30,11 +32,29 @@ namespace transactions { Family family(); }
 
 const engine::CommandTable& table() {
   static const std::vector<Family> families = {
-      bitmaps::family(),       bloom::family(),     client::family(),       configuration::family(),
-      connection::family(),    databases::family(), diagnostics::family(),  dictionary::family(),
-      dump::family(),          expiry::family(),    hyperloglog::family(),  info::family(),
-      introspection::family(), keys::family(),      persistence::family(),  roaring::family32(),
-      roaring::family64(),     sets::family(),      string_edits::family(), strings::family(),
+      bitmaps::family(),
+      bloom::family(),
+      client::family(),
+      configuration::family(),
+      connection::family(),
+      counter_queries::family(),
+      counter_queries::sketch_family(),
+      counter_updates::family(),
+      databases::family(),
+      diagnostics::family(),
+      dictionary::family(),
+      dump::family(),
+      expiry::family(),
+      hyperloglog::family(),
+      info::family(),
+      introspection::family(),
+      keys::family(),
+      persistence::family(),
+      roaring::family32(),
+      roaring::family64(),
+      sets::family(),
+      string_edits::family(),
+      strings::family(),
       transactions::family(),
   };
   static const engine::CommandTable commands(families);

@@ -4,10 +4,7 @@ namespace cardis::rdb {
 
 std::span<const ModuleCodec* const> module_codecs() {
   static constexpr const ModuleCodec* kCodecs[] = {
-      &kBloomCodec,
-      &kDictionaryCodec,
-      &kRoaring32Codec,
-      &kRoaring64Codec,
+      &kBloomCodec, &kCounterCodec, &kDictionaryCodec, &kRoaring32Codec, &kRoaring64Codec,
   };
   return kCodecs;
 }

@@ -23,6 +23,7 @@ struct ModuleCodec {
 };
 
 extern const ModuleCodec kBloomCodec;
+extern const ModuleCodec kCounterCodec;
 extern const ModuleCodec kDictionaryCodec;
 extern const ModuleCodec kRoaring32Codec;
 extern const ModuleCodec kRoaring64Codec;

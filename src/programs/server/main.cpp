@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "cardis/base/log.h"
+#include "cardis/commands/counter_defaults.h"
 #include "cardis/commands/table.h"
 #include "cardis/config/command_line.h"
 #include "cardis/engine/instance.h"
@@ -28,6 +29,9 @@ void trim_heap() {
 void serve(const config::Startup& startup) {
   config::Config config(startup.settings, startup.file);
   const auto settings = config.current();
+  commands::default_counter_options(*settings);  // throws if they are not valid
+  const auto check_counter_defaults = config.add_validator(
+      [](const auto&, const auto& after) { commands::default_counter_options(after); });
   std::filesystem::current_path(settings->dir);
   log::open(settings->logfile);
   log::set_level(settings->loglevel);

@@ -1,0 +1,114 @@
+#include <cstring>
+
+#include "cardis/base/error.h"
+#include "cardis/types/hll/hash.h"
+#include "cardis/types/uv/counter.h"
+#include "rdb/codecs.h"
+
+// Version 1. Times are Unix milliseconds.
+//
+//   bucket length, zone name, retention (0: none), precision (0: exact),
+//   the end of the last bucket that retention dropped, the number of buckets,
+//   then for each bucket, oldest first: start, length, form, content.
+//
+// The content of form 0 is ascending little-endian hashes; of form 1, registers packed as in a
+// dense Redis sketch; of form 2, a portable 64-bit Roaring bitmap. Buckets carry their own bounds,
+// so loading never needs the zone's rules.
+namespace cardis::rdb {
+namespace {
+
+using types::Roaring;
+using types::uv::Bucket;
+using types::uv::Counter;
+using types::uv::Id;
+using types::uv::kAllTime;
+
+enum BucketForm : std::uint8_t { kHashesForm, kSketchForm, kNumbersForm };
+
+template <class Element>
+std::string_view bytes_of_vector(const std::vector<Element>& elements) {
+  return {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(Element)};
+}
+
+template <class Element>
+std::vector<Element> vector_of_bytes(std::string_view bytes) {
+  if (bytes.empty() || bytes.size() % sizeof(Element) != 0) {
+    throw InvalidInput("a counter's bucket is cut short");
+  }
+  std::vector<Element> elements(bytes.size() / sizeof(Element));
+  std::memcpy(elements.data(), bytes.data(), bytes.size());
+  return elements;
+}
+
+void write_bucket(ModuleWriter& out, const Bucket& bucket) {
+  out.write_signed(bucket.span().start);
+  out.write_signed(bucket.span().end - bucket.span().start);
+  if (const auto* hashes = bucket.hashes()) {
+    out.write_unsigned(kHashesForm);
+    out.write_bytes(bytes_of_vector(*hashes));
+  } else if (const auto* sketch = bucket.sketch()) {
+    out.write_unsigned(kSketchForm);
+    out.write_bytes(bytes_of_vector(*sketch));
+  } else {
+    Buffer bytes;
+    bucket.numbers()->serialize(bytes, Roaring::Width::k64);
+    out.write_unsigned(kNumbersForm);
+    out.write_bytes(bytes.view());
+  }
+}
+
+void write_counter(ModuleWriter& out, const types::Value& value) {
+  const Counter& counter = *value.as<Counter>();
+  out.write_signed(counter.options().bucket);
+  out.write_bytes(counter.options().zone.name());
+  out.write_signed(counter.options().retention);
+  out.write_signed(counter.options().precision);
+  out.write_signed(counter.dropped_until());
+  std::vector<const Bucket*> buckets;
+  counter.collect(kAllTime, buckets);
+  out.write_unsigned(buckets.size());
+  for (const Bucket* bucket : buckets) write_bucket(out, *bucket);
+}
+
+std::int64_t read_counter_field(ModuleReader& in, std::int64_t min, std::int64_t max) {
+  const std::int64_t value = in.read_signed();
+  if (value < min || value > max) throw InvalidInput("a counter's field is out of range");
+  return value;
+}
+
+Bucket::Content read_bucket_content(ModuleReader& in) {
+  const std::int64_t form = read_counter_field(in, kHashesForm, kNumbersForm);
+  const std::string_view bytes = in.read_bytes();
+  if (form == kHashesForm) return vector_of_bytes<Id>(bytes);
+  if (form == kSketchForm) return vector_of_bytes<std::uint8_t>(bytes);
+  return Roaring::deserialize(bytes, Roaring::Width::k64);
+}
+
+types::Value read_counter(ModuleReader& in, unsigned /*version*/) {
+  types::uv::Options options;
+  options.bucket = in.read_signed();
+  options.zone = types::uv::Zone::stored(in.read_bytes());
+  options.retention = in.read_signed();
+  options.precision = static_cast<int>(read_counter_field(in, 0, types::hll::kMaxPrecision));
+  auto counter = std::make_unique<Counter>(options);
+  counter->drop_until(in.read_signed());
+
+  Millis end = kAllTime.start;
+  for (std::size_t count = in.read_count(); count > 0; --count) {
+    const Millis start = read_counter_field(in, end, kAllTime.end);
+    end = start + read_counter_field(in, 1, kAllTime.end - start);
+    Bucket loaded({start, end}, options.precision, read_bucket_content(in));
+    counter->update({start, end}, [&](Bucket& bucket) { bucket = std::move(loaded); });
+  }
+  return counter;
+}
+
+}  // namespace
+
+const ModuleCodec kCounterCodec = {.kind = Counter::kKind,
+                                   .name = "cardis-uv",
+                                   .version = 1,
+                                   .write = write_counter,
+                                   .read = read_counter};
+
+}  // namespace cardis::rdb

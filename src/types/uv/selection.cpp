@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+#include "cardis/base/error.h"
+#include "cardis/types/hll/hash.h"
+#include "cardis/types/uv/calendar.h"
+#include "cardis/types/uv/query.h"
+#include "types/uv/unions.h"
+
+namespace cardis::types::uv {
+namespace {
+
+int common_precision(int a, int b) {
+  if ((a == kExact) != (b == kExact)) {
+    throw InvalidInput(
+        "EXACT and approximate counters cannot be combined, as their ids may mean different "
+        "things");
+  }
+  return std::min(a, b);
+}
+
+/// `range` widened to whole buckets. Open ends stay open.
+Interval whole_buckets(const Counter& counter, Interval range) {
+  return {range.start == kAllTime.start ? range.start : counter.span_at(range.start).start,
+          range.end == kAllTime.end ? range.end : counter.span_at(range.end - 1).end};
+}
+
+void require_lined_up(Interval a, Interval b) {
+  if (a == b) return;
+  const bool at_start = a.start != b.start;
+  throw InvalidInput(std::string("the counters' buckets do not line up over the range: it ") +
+                     (at_start ? "starts at " : "ends at ") +
+                     format_time(at_start ? a.start : a.end, Zone()) + " in one and at " +
+                     format_time(at_start ? b.start : b.end, Zone()) + " in another");
+}
+
+SketchUnion sketch_of(BucketList buckets, int precision) {
+  SketchUnion sketch(precision);
+  sketch.add(buckets);
+  return sketch;
+}
+
+NumberUnion numbers_of(BucketList buckets) {
+  NumberUnion numbers;
+  numbers.add(buckets);
+  return numbers;
+}
+
+}  // namespace
+
+void require_kept(const Counter& counter, Millis instant, Millis now, const char* subject) {
+  if (counter.keeps(instant, now)) return;
+  throw InvalidInput(std::string(subject) + " retention, which keeps data from " +
+                     format_time(counter.kept_from(now), counter.options().zone));
+}
+
+Selection::Selection(const Counter& counter, Interval range, Millis now)
+    : precision_(counter.options().precision), now_(now) {
+  buckets_.reserve(32);
+  add(counter, range);
+}
+
+void Selection::add(const Counter& counter, Interval range) {
+  precision_ = common_precision(precision_, counter.options().precision);
+  Interval kept = range;
+  if (range.start == kAllTime.start) {
+    kept.start = counter.kept_from(now_);
+  } else {
+    require_kept(counter, range.start, now_, "the range starts before");
+  }
+  if (!sources_.empty()) {
+    require_lined_up(whole_buckets(*sources_[0].counter, sources_[0].range),
+                     whole_buckets(counter, range));
+  }
+  sources_.push_back({&counter, range});
+  counter.collect(kept, buckets_);
+}
+
+std::int64_t Selection::buckets() const {
+  std::int64_t count = 0;
+  for (const auto& [counter, range] : sources_) {
+    const Interval clipped = counter->clip_to_data(range, now_);
+    count += Calendar(counter->options().zone, counter->options().bucket).count_periods(clipped);
+  }
+  return count;
+}
+
+bool Selection::is_exact() const {
+  return std::none_of(buckets_.begin(), buckets_.end(),
+                      [](const Bucket* bucket) { return bucket->sketch() != nullptr; });
+}
+
+std::uint64_t Selection::count() const {
+  if (buckets_.empty()) return 0;
+  if (precision_ == kExact) {
+    return buckets_.size() == 1 ? buckets_[0]->numbers()->size() : numbers_of(buckets_).count();
+  }
+  return is_exact() ? count_hashes(buckets_) : sketch_of(buckets_, precision_).count();
+}
+
+Estimate Selection::estimate() const {
+  return is_exact() ? Estimate::exactly(count()) : Estimate::of_sketch(count(), precision_);
+}
+
+Overlap Selection::overlap(const Selection& other) const {
+  const int precision = common_precision(precision_, other.precision_);
+  if (precision == kExact) {
+    const NumberUnion a = numbers_of(buckets_);
+    const NumberUnion b = numbers_of(other.buckets_);
+    return {a.count(), b.count(), Estimate::exactly(a.ids().intersection_size(b.ids()))};
+  }
+  if (is_exact() && other.is_exact()) {
+    std::vector<const Bucket*> all = buckets_;
+    all.insert(all.end(), other.buckets_.begin(), other.buckets_.end());
+    const std::uint64_t a = count();
+    const std::uint64_t b = other.count();
+    return {a, b, Estimate::exactly(a + b - count_hashes(all))};
+  }
+  const SketchUnion a = sketch_of(buckets_, precision);
+  const SketchUnion b = sketch_of(other.buckets_, precision);
+  return estimate_overlap({a.registers(), is_exact() ? count() : a.count()},
+                          {b.registers(), other.is_exact() ? other.count() : b.count()});
+}
+
+hll::Registers Selection::redis_registers() const {
+  hll::Registers registers{};
+  if (precision_ == kExact) {
+    numbers_of(buckets_).ids().for_each([&](std::uint64_t id) {
+      char digits[20];
+      const char* end = std::to_chars(digits, digits + sizeof digits, id).ptr;
+      const hll::Slot slot = hll::slot_of(hll::hash({digits, end}));
+      registers[slot.index] = std::max(registers[slot.index], slot.rank);
+    });
+  } else if (precision_ >= hll::kRedisPrecision) {
+    fold_registers(registers, sketch_of(buckets_, precision_).registers());
+  } else {
+    throw InvalidInput("a Redis sketch has precision 14, and this counter has only " +
+                       std::to_string(precision_));
+  }
+  return registers;
+}
+
+}  // namespace cardis::types::uv
