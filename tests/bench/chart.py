@@ -45,6 +45,8 @@ def draw(series: Mapping[str, Sequence[Row]]) -> str:
             left, right = sorted([x_of(1), x_of(row.ratio or 1)])
             y = top + _BAR * index
             parts.append(_box(left, y, right - left, _BAR - 1, _COLOURS[index]))
-            parts.append(_text(right + 5, y + 10, f"{row.ratio or 1:.1f}x", size=11))
+            parts.append(
+                _text(right + 5, y + 10, f"{math.floor((row.ratio or 1) * 10) / 10}x", size=11)
+            )
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {bottom + 28}"'
     return "\n".join([f'{head} font-family="sans-serif" fill="#222">', *parts, "</svg>\n"])
