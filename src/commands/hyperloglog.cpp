@@ -133,7 +133,7 @@ void pfselftest(Call& call) {
 constexpr Command kRows[] = {
     {"pfadd", -2, kWrite | kDenyOom | kFast, kOneKey, pfadd, "key [element [element ...]]",
      "Adds ids to a sketch, and replies 1 if that created or changed it.", prefetch_for_add},
-    {"pfcount", -2, kReadOnly | kMayWrite, kEveryArgument, pfcount, "key [key ...]",
+    {"pfcount", -2, kReadOnly | kMayWrite | kFast, kEveryArgument, pfcount, "key [key ...]",
      "Estimates how many distinct ids the sketches have seen between them."},
     {"pfmerge", -2, kWrite | kDenyOom, kEveryArgument, pfmerge,
      "destkey [sourcekey [sourcekey ...]]", "Adds all that other sketches have seen to a sketch."},

@@ -16,10 +16,6 @@ using KeptHistogram = std::array<std::uint16_t, 64>;
 
 inline const std::uint8_t* body(std::string_view sketch) { return bytes_of(sketch) + kHeaderSize; }
 
-inline void prefetch(const String& sketch, Slot slot) {
-  __builtin_prefetch(body(sketch.view()) + detail::packed_offset(slot.index));
-}
-
 inline void raise(LazyEdit& sketch, Slot slot) {
   const std::uint8_t old_rank = get_packed(body(sketch.read().view()), slot.index);
   if (old_rank >= slot.rank) return;

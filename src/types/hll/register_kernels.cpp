@@ -70,24 +70,34 @@ constexpr std::array<std::int32_t, 16> spread_quads(int skipped) {
 }
 constexpr std::int32_t kGather[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0};
 
-/// The highest values seen so far for one vector's worth of registers. Every three packed bytes
-/// become two 16-bit pairs that hold two registers each. Masked, those compare correctly where they
-/// lie, so they are shifted into bytes only once for all the sources.
+/// Turns every three packed bytes, from byte `kSkipped` on, into two overlapping 16-bit pairs.
+template <size_t kSkipped>
+HWY_INLINE ByteVector to_pairs(ByteVector packed) {
+  alignas(16) static constexpr uint8_t kToPairs[16] = {0, 1, 1, 2, 3, 4,  4,  5,
+                                                       6, 7, 7, 8, 9, 10, 10, 11};
+  const auto from = hn::LoadDup128(kBytes, kToPairs);
+  if constexpr (kWidth == 32 && kSkipped == 4) {  // each of the two blocks has its bytes already
+    const auto skip = hn::IfThenElseZero(hn::FirstN(kBytes, 16), hn::Set(kBytes, kSkipped));
+    return hn::TableLookupBytes(packed, hn::Add(from, skip));
+  } else {
+    static constexpr auto kSpread = spread_quads(kSkipped / 4);
+    const auto spread = hn::SetTableIndices(kQuads, kSpread.data());
+    const auto blocks = hn::TableLookupLanes(hn::BitCast(kQuads, packed), spread);
+    return hn::TableLookupBytes(hn::BitCast(kBytes, blocks), from);
+  }
+}
+
+/// The highest values seen so far for one vector's worth of registers. Each 16-bit pair holds two
+/// registers. Masked, those compare correctly where they lie, so they are shifted into bytes only
+/// once for all the sources.
 class PackedMaximum {
  public:
   HWY_INLINE PackedMaximum() : even_(hn::Zero(kPairs)), odd_(hn::Zero(kPairs)) {}
 
-  /// A vector is wider than the bytes wanted. The `kLast` of an array is loaded from further back.
-  template <bool kLast = false>
+  /// A vector is wider than the bytes wanted; it is loaded from `kBack` bytes before them.
+  template <size_t kBack>
   HWY_INLINE void include(const uint8_t* packed) {
-    static constexpr size_t kBack = kLast ? kWidth - kPackedWidth : 0;
-    static constexpr auto kSpread = spread_quads(kBack / 4);
-    alignas(16) static constexpr uint8_t kToPairs[16] = {0, 1, 1, 2, 3, 4,  4,  5,
-                                                         6, 7, 7, 8, 9, 10, 10, 11};
-    const auto quads = hn::BitCast(kQuads, hn::LoadU(kBytes, packed - kBack));
-    const auto blocks = hn::TableLookupLanes(quads, hn::SetTableIndices(kQuads, kSpread.data()));
-    const auto pairs = hn::BitCast(kPairs, hn::TableLookupBytes(hn::BitCast(kBytes, blocks),
-                                                                hn::LoadDup128(kBytes, kToPairs)));
+    const auto pairs = hn::BitCast(kPairs, to_pairs<kBack>(hn::LoadU(kBytes, packed - kBack)));
     even_ = hn::Max(even_, hn::And(pairs, hn::BitCast(kPairs, hn::Set(kQuads, 0x03f0'003f))));
     odd_ = hn::Max(odd_, hn::And(pairs, hn::BitCast(kPairs, hn::Set(kQuads, 0xfc00'0fc0))));
   }
@@ -104,27 +114,35 @@ class PackedMaximum {
   hn::Vec<decltype(kPairs)> odd_;
 };
 
+constexpr size_t kStep = 4 * kPackedWidth;
+
+/// Merges four vectors' worth from each source. At an edge, it loads no bytes but those.
+template <bool kAtEdge>
+HWY_INLINE void merge_step(uint8_t* registers, Sources sources, size_t offset, size_t to_fetch) {
+  PackedMaximum a, b, c, d;
+  for (const uint8_t* source : sources) {
+    for (size_t line = 0; line < kStep; line += 64) __builtin_prefetch(source + to_fetch + line);
+    a.include<kAtEdge ? 0 : 4>(source + offset);
+    b.include<4>(source + offset + kPackedWidth);
+    c.include<4>(source + offset + 2 * kPackedWidth);
+    d.include<kAtEdge ? kWidth - kPackedWidth : 4>(source + offset + 3 * kPackedWidth);
+  }
+  registers += offset / 3 * 4;
+  a.raise(registers);
+  b.raise(registers + kWidth);
+  c.raise(registers + 2 * kWidth);
+  d.raise(registers + 3 * kWidth);
+}
+
 /// Reads all of `sources` side by side, in one pass over the registers.
 void merge_group(std::span<uint8_t> registers, Sources sources) {
-  constexpr size_t kStep = 4 * kPackedWidth;
-  constexpr size_t kFetchAhead = 512;
-  const size_t size = packed_size(registers.size());
-  uint8_t* out = registers.data();
-  for (size_t offset = 0; offset < size; offset += kStep, out += 4 * kWidth) {
-    const size_t ahead = std::min(offset + kFetchAhead, size - kStep);
-    PackedMaximum a, b, c, d;
-    for (const uint8_t* source : sources) {
-      for (size_t line = 0; line < kStep; line += 64) __builtin_prefetch(source + ahead + line);
-      a.include(source + offset);
-      b.include(source + offset + kPackedWidth);
-      c.include(source + offset + 2 * kPackedWidth);
-      d.include<true>(source + offset + 3 * kPackedWidth);
-    }
-    a.raise(out);
-    b.raise(out + kWidth);
-    c.raise(out + 2 * kWidth);
-    d.raise(out + 3 * kWidth);
+  constexpr size_t kFetchAhead = 768;
+  const size_t last = packed_size(registers.size()) - kStep;
+  merge_step<true>(registers.data(), sources, 0, std::min(kFetchAhead, last));
+  for (size_t offset = kStep; offset < last; offset += kStep) {
+    merge_step<false>(registers.data(), sources, offset, std::min(offset + kFetchAhead, last));
   }
+  merge_step<true>(registers.data(), sources, last, last);
 }
 
 void merge_packed_kernel(std::span<uint8_t> registers, Sources sources) {

@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t kCacheLine = 64;
 
-void prefetch_lines(std::string_view bytes, std::size_t at_most) {
-  const std::size_t size = std::min(bytes.size(), at_most);
-  for (std::size_t at = 0; at < size; at += kCacheLine) __builtin_prefetch(bytes.data() + at);
-}
-
 /// Returns false if the sketch is corrupt.
 bool add_to_sparse(LazyEdit& sketch, Slot slot, SparseLimit& limit) {
   const sparse::Outcome outcome = sparse::raise(sketch, slot, limit);
@@ -28,18 +23,21 @@ bool add_to_sparse(LazyEdit& sketch, Slot slot, SparseLimit& limit) {
   return true;
 }
 
-/// Hashes a batch of ids before it reads their registers, so that the cache misses overlap.
+/// Sifts a batch of ids without a branch before it raises any register, so that hashes and cache
+/// misses overlap.
 void add_to_dense(LazyEdit& sketch, std::span<const std::string_view> ids) {
-  if (ids.size() == 1) return dense::raise(sketch, slot_of(hash(ids[0])));
-  std::array<Slot, 32> slots;
+  std::array<Slot, 64> higher;
   while (!ids.empty()) {
-    const std::size_t batch = std::min(ids.size(), slots.size());
-    for (std::size_t i = 0; i < batch; ++i) {
-      slots[i] = slot_of(hash(ids[i]));
-      dense::prefetch(sketch.read(), slots[i]);
+    const auto batch = ids.first(std::min(ids.size(), higher.size()));
+    const std::uint8_t* body = dense::body(sketch.read().view());
+    std::size_t count = 0;
+    for (const std::string_view id : batch) {
+      const Slot slot = slot_of(hash(id));
+      higher[count] = slot;
+      count += get_packed(body, slot.index) < slot.rank;
     }
-    for (std::size_t i = 0; i < batch; ++i) dense::raise(sketch, slots[i]);
-    ids = ids.subspan(batch);
+    for (const Slot slot : std::span(higher).first(count)) dense::raise(sketch, slot);
+    ids = ids.subspan(batch.size());
   }
 }
 
@@ -71,11 +69,17 @@ void prefetch(const String& value, std::string_view id) {
   const std::string_view bytes = value.view();
   __builtin_prefetch(bytes.data());
   if (value.annex_tag() != 0) __builtin_prefetch(value.annex());
-  if (bytes.size() == kDenseSize) return dense::prefetch(value, slot_of(hash(id)));
-  if (value.annex_tag() != kSkipIndexAnnex) return prefetch_lines(bytes, 8 * kCacheLine);
-  // Runs are spread evenly. The search starts a little before the id's, and all after it move.
-  const std::size_t expected = bytes.size() * slot_of(hash(id)).index / kRegisters;
-  prefetch_lines(bytes.substr(expected - std::min(expected, bytes.size() / 10)), 16 * kCacheLine);
+  if (bytes.size() <= String::kInlineCapacity) return;
+  const std::size_t index = slot_of(hash(id)).index;
+  if (bytes.size() == kDenseSize) {
+    return __builtin_prefetch(dense::body(bytes) + detail::packed_offset(index));
+  }
+  // Runs are spread evenly, and a search with an index starts a little before the one it wants.
+  const std::size_t expected = value.annex_tag() == kSkipIndexAnnex ? bytes.size() * index / kRegisters : 0;
+  const std::size_t start = expected - std::min(expected, bytes.size() / 12);
+  for (std::size_t line = 0; line < 4; ++line) {
+    __builtin_prefetch(bytes.data() + std::min(start + line * kCacheLine, bytes.size()));
+  }
 }
 
 std::optional<std::uint64_t> cached_count(std::string_view sketch) {
@@ -137,7 +141,6 @@ std::string describe_runs(std::string_view sketch) {
 
 bool Union::add(std::string_view sketch) {
   if (!is_dense(sketch)) {
-    prefetch_lines(sketch, SparseLimit::kDefault);
     return merge_runs(registers_, sketch);
   }
   any_dense_ = true;
