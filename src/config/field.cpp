@@ -76,12 +76,12 @@ std::int64_t parse_size(std::string_view word) {
   throw InvalidInput("argument must be a memory value");
 }
 
-const std::string& checked_path(const std::string& word) {
+std::string checked_path(const std::string& word) {
   if (word.find('\0') != std::string::npos) throw InvalidInput("a path cannot hold a zero byte");
   return word;
 }
 
-const std::string& checked_token(const std::string& word) {
+std::string checked_token(const std::string& word) {
   const auto is_plain = [](char c) {
     return c > ' ' && c <= '~' && c != '"' && c != '\'' && c != ',';
   };
@@ -95,6 +95,8 @@ Words parse_tokens(const Words& words) {
   Words items = list_items(words);
   for (const std::string& item : items) {
     if (checked_token(item).empty()) throw InvalidInput("an item of the list is empty");
+    // A rewritten file could not tell it from a comment.
+    if (item.starts_with('#')) throw InvalidInput("an item of the list starts with #");
   }
   return items;
 }
@@ -178,7 +180,7 @@ Field path(std::string Settings::* member) {
 
 Field file_name(std::string Settings::* member) {
   const auto parse = [](const Words& words) {
-    const std::string& name = checked_path(only_word(words));
+    std::string name = checked_path(only_word(words));
     if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos) {
       throw InvalidInput("argument must be a name, not a path; set the directory with 'dir'");
     }

@@ -58,6 +58,7 @@ TEST_F(ConfigFile, AMistakeNamesTheFileLineAndCause) {
       {"port=1", "'port' must be followed by a space and then its value"},
       {"bind ::1 # here", "bind: a comment needs a line of its own"},
       {"bind ::1, 10.0.0.1", "bind: argument must be plain ASCII without spaces, quotes or commas"},
+      {"bind '::1 #here'", "bind: an item of the list starts with #"},
       {"maxmemory 1.5gb", "maxmemory: argument must be a memory value"},
       {"maxmemory 9999999999999gb", "maxmemory: argument must be a memory value"},
       {"dbfilename ../x",
