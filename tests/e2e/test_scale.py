@@ -21,6 +21,7 @@ SOAK_MIX = """
     MULTI; PFMERGE union page:{rand%50} page:1; RENAME union old:{i%20}; EXEC;
     SET session:{new} {new:200} PX 500; GET session:{new}; INCR hits:{rand%100};
     SADD seen:{rand%200} {new:uuid}; PEXPIRE seen:{rand%200} 500 NX;
+    UV.ADD site:{rand~200} * user:{new}; PEXPIRE site:{rand~200} 500 NX; UV.COUNT site:0 - +;
     SETBIT bits:{rand%50} {rand%50000} 1; WATCH dense:{i%50}; UNWATCH; SCAN 0 COUNT 5
 """
 
