@@ -15,6 +15,17 @@ const Dictionary& take_dictionary(Call& call) {
   return dictionary ? *dictionary : kEmpty;
 }
 
+/// Call it before each lookup. Now and then it prefetches for the next few.
+void look_ahead(const Dictionary& dictionary, Args members, std::size_t index) {
+  constexpr std::size_t kBatch = 16;
+  if (index % kBatch != 0) return;
+  dictionary.prefetch(members.subspan(index, std::min(kBatch, members.size() - index)));
+}
+
+void prefetch_first_member(const types::Value& value, Args args) {
+  if (const auto* dictionary = value.as<Dictionary>()) dictionary->prefetch(args.subspan(2, 1));
+}
+
 void dict_id(Call& call) {
   const std::string_view key = call.args.take();
   const Args members = call.args.take_rest();
@@ -25,6 +36,7 @@ void dict_id(Call& call) {
   Dictionary* edited = nullptr;
   call.reply.array(members.size());
   for (std::size_t i = 0; i < members.size(); ++i) {
+    look_ahead(*dictionary, members, i);
     if (edited == nullptr) {
       if (const auto id = dictionary->find(members[i])) {
         call.reply.integer(*id);
@@ -39,9 +51,11 @@ void dict_id(Call& call) {
 
 void dict_find(Call& call) {
   const Dictionary& dictionary = take_dictionary(call);
-  call.reply.array(call.args.remaining());
-  for (const std::string_view member : call.args.take_rest()) {
-    const auto id = dictionary.find(member);
+  const Args members = call.args.take_rest();
+  call.reply.array(members.size());
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    look_ahead(dictionary, members, i);
+    const auto id = dictionary.find(members[i]);
     id ? call.reply.integer(*id) : call.reply.null();
   }
 }
@@ -60,9 +74,10 @@ void dict_card(Call& call) { call.reply.integer(take_dictionary(call).size()); }
 
 constexpr Command kRows[] = {
     {"dict.id", -3, kWrite | kDenyOom | kFast, kOneKey, dict_id, "key member [member ...]",
-     "Returns each member's id, giving new members the next free ones from 0."},
+     "Returns each member's id, giving new members the next free ones from 0.",
+     prefetch_first_member},
     {"dict.find", -3, kReadOnly | kFast, kOneKey, dict_find, "key member [member ...]",
-     "Returns each member's id, or null if it has none."},
+     "Returns each member's id, or null if it has none.", prefetch_first_member},
     {"dict.member", -3, kReadOnly | kFast, kOneKey, dict_member, "key id [id ...]",
      "Returns each id's member, or null if the id is not assigned."},
     {"dict.card", 2, kReadOnly | kFast, kOneKey, dict_card, "key",

@@ -1,8 +1,8 @@
 #include <limits>
 #include <optional>
-#include <string>
 
 #include "cardis/rdb/dump.h"
+#include "commands/deadlines.h"
 #include "commands/family.h"
 
 namespace cardis::commands::dump {
@@ -10,7 +10,7 @@ namespace {
 
 struct RestoreOptions {
   bool replace = false;
-  bool absolute = false;
+  TimeUnit unit = kMillisFromNow;
   std::optional<std::int64_t> idle_seconds;
 };
 
@@ -21,7 +21,7 @@ RestoreOptions take_restore_options(Arguments& args) {
     if (args.eat("replace")) {
       options.replace = true;
     } else if (args.eat("absttl")) {
-      options.absolute = true;
+      options.unit = kUnixMillis;
     } else if (!has_frequency && args.eat("idletime")) {
       options.idle_seconds = args.take_integer();
       if (options.idle_seconds < 0) throw CommandError("ERR Invalid IDLETIME value, must be >= 0");
@@ -37,14 +37,10 @@ RestoreOptions take_restore_options(Arguments& args) {
   return options;
 }
 
-Millis restored_deadline(std::string_view text, bool absolute, Millis now) {
-  Millis time = to_integer(text);
+Millis restored_deadline(const Call& call, std::string_view text, TimeUnit unit) {
+  const std::int64_t time = to_integer(text);
   if (time < 0) throw CommandError("ERR Invalid TTL value, must be >= 0");
-  if (time == 0) return store::kNoDeadline;
-  if (!absolute && __builtin_add_overflow(time, now, &time)) {
-    throw CommandError("ERR invalid expire time in 'restore' command");
-  }
-  return time;
+  return time == 0 ? store::kNoDeadline : to_deadline(call, time, unit);
 }
 
 void dump_key(Call& call) {
@@ -60,17 +56,18 @@ void restore_key(Call& call) {
   const std::string_view ttl = call.args.take();
   const std::string_view payload = call.args.take();
   const RestoreOptions options = take_restore_options(call.args);
-  if (!options.replace && call.txn.peek(key) != nullptr) {
+  const store::Entry* old = call.txn.peek(key);
+  if (old != nullptr && !options.replace) {
     throw CommandError("BUSYKEY Target key name already exists.");
   }
-  const Millis deadline = restored_deadline(ttl, options.absolute, call.txn.now());
+  const Millis deadline = restored_deadline(call, ttl, options.unit);
   types::Value value = rdb::restore(payload);
   call.reply.ok();
 
   const bool expires = deadline != store::kNoDeadline;
   if (expires && call.txn.is_due(deadline)) {
-    erase_key(call, key);
-    return call.log_as({"DEL", key});
+    if (old != nullptr) erase_and_log(call, *old);
+    return;
   }
   const store::Entry& entry = call.txn.put(key, std::move(value), deadline);
   if (options.idle_seconds) {
@@ -78,7 +75,7 @@ void restore_key(Call& call) {
     call.txn.set_idle_time(entry, std::min(*options.idle_seconds, longest) * 1000);
   }
   if (expires)
-    call.log_as({"RESTORE", key, std::to_string(deadline), payload, "REPLACE", "ABSTTL"});
+    call.log_as({"RESTORE", key, Decimal(deadline).view(), payload, "REPLACE", "ABSTTL"});
 }
 
 constexpr Command kRows[] = {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cardis/types/set.h"
+#include "commands/deadlines.h"
 #include "commands/family.h"
 #include "commands/scan_options.h"
 
@@ -139,10 +140,7 @@ void sscan(Call& call) {
 /// Removes members that were chosen by chance, and logs which.
 void remove_drawn(Call& call, std::string_view key, const Found<Set>& set,
                   std::span<const std::string_view> drawn) {
-  if (drawn.size() == set->size()) {
-    call.txn.erase(*set.entry);
-    return call.log_as({"DEL", key});
-  }
+  if (drawn.size() == set->size()) return erase_and_log(call, *set.entry);
   const std::vector<std::string> copies(drawn.begin(), drawn.end());  // edits move members
   std::vector<std::string_view> record{"SREM", key};
   for (std::size_t i = 0; i < copies.size(); ++i) {
@@ -204,25 +202,26 @@ void srandmember(Call& call) {
 }
 
 /// A way to list members of the first operand, each once.
-using SetFilter = void (*)(Set::Operands, Set::VisitHashed);
+using SetFilter = void (*)(Set::Operands, Set::Visit);
 
-void intersect_all(Set::Operands sets, Set::VisitHashed visit) {
-  Set::intersect(sets, SIZE_MAX, visit);
-}
+void intersect_all(Set::Operands sets, Set::Visit visit) { Set::intersect(sets, SIZE_MAX, visit); }
 
 template <SetFilter kFilter>
 void reply_filtered(Call& call) {
   std::vector<std::string_view> members;
   kFilter(sets_or_empty(call, call.args.take_rest()),
-          [&](const HashedMember& member) { members.push_back(member.bytes); });
+          [&](std::string_view member) { members.push_back(member); });
   call.reply.set(members.size());
   write_members(call, members);
 }
 
 void store_set(Call& call, std::string_view key, std::unique_ptr<Set> set) {
   call.reply.integer(set->size());
-  if (set->empty()) return erase_key(call, key);
-  call.txn.put(key, std::move(set));
+  if (set->empty()) {
+    erase_key(call, key);
+  } else {
+    call.txn.put(key, std::move(set));
+  }
 }
 
 template <SetFilter kFilter>
@@ -230,7 +229,7 @@ void store_filtered(Call& call) {
   const std::string_view destination = call.args.take();
   auto result = std::make_unique<Set>();
   kFilter(sets_or_empty(call, call.args.take_rest()),
-          [&](const HashedMember& member) { result->add_absent(member); });
+          [&](std::string_view member) { result->add_absent(member); });
   store_set(call, destination, std::move(result));
 }
 
@@ -255,7 +254,7 @@ void sintercard(Call& call) {
 
   std::size_t count = 0;
   Set::intersect(sets_or_empty(call, keys), limit == 0 ? SIZE_MAX : limit,
-                 [&](const HashedMember&) { ++count; });
+                 [&](std::string_view) { ++count; });
   call.reply.integer(count);
 }
 

@@ -125,7 +125,7 @@ void Executor::prefetch(const Session& session, std::span<const resp::Request> r
       prefetch_requests_.push_back(i);
     });
   }
-  if (prefetch_keys_.size() < 2) return;
+  if (prefetch_keys_.empty() || (prefetch_keys_.size() == 1 && requests.size() == 1)) return;
 
   prefetcher_.fetch(session.db, prefetch_keys_, [&](std::size_t key, const types::Value& value) {
     const std::size_t i = prefetch_requests_[key];
@@ -133,6 +133,16 @@ void Executor::prefetch(const Session& session, std::span<const resp::Request> r
       resolved_[i]->prefetch(value, requests[i].args);
     } else {
       prefetch_start(value);
+    }
+    // Further requests for the same key touch other parts of a large value.
+    const auto repeats = [&](std::size_t next) {
+      return next < requests.size() && resolved_[next] == resolved_[i] &&
+             requests[next].args[1] == requests[i].args[1];
+    };
+    if (resolved_[i]->prefetch == nullptr || !repeats(i + 1)) return;
+    if (value.memory_usage() < kWorthPrefetching) return;
+    for (std::size_t next = i + 1; repeats(next); ++next) {
+      resolved_[i]->prefetch(value, requests[next].args);
     }
   });
 }

@@ -33,6 +33,10 @@ void Prefetcher::fetch(int db, std::span<const Key> keys,
     __builtin_prefetch(bytes + sizeof(Entry) + key.name.size() - 1);
   }
   for (const Target& target : targets) {
+    if (target.entry == nullptr) continue;
+    if (const types::Object* object = target.entry->value().object()) __builtin_prefetch(object);
+  }
+  for (const Target& target : targets) {
     if (target.entry != nullptr) fetch_value(target.index, target.entry->value());
   }
   for (const Target& target : targets) keyspace_.stripes_[keys[target.index].stripe].mutex.unlock();

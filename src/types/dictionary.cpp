@@ -45,6 +45,15 @@ std::optional<Dictionary::Id> Dictionary::find(std::string_view wanted, std::uin
   return std::nullopt;
 }
 
+void Dictionary::prefetch(std::span<const std::string_view> members) const {
+  for (const std::string_view member : members) {
+    const Bucket& bucket = buckets_[buckets_.index_of(dictionary_hash(member))];
+    __builtin_prefetch(bucket.data());
+    __builtin_prefetch(bucket.data() + bucket.size() / 2);
+    __builtin_prefetch(bucket.data() + bucket.size());
+  }
+}
+
 Dictionary::Id Dictionary::assign(std::string_view member) {
   check_member(member);
   const std::uint32_t hash = dictionary_hash(member);

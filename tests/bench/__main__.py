@@ -8,13 +8,23 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from bench import chart, clients, importer, latency, report, resources, workload, workloads
+from bench import (
+    chart,
+    clients,
+    importer,
+    latency,
+    report,
+    resources,
+    structures,
+    workload,
+    workloads,
+)
 from bench.report import Row
 from bench.rig import CORES, Rig
 from bench.workloads.main import MULTI_KEY
@@ -28,6 +38,8 @@ class Table(NamedTuple):
     measure: Callable[[Rig], Iterable[Row | list[str]]]
     ratio_heading: str = "Ratio"
     repeats: int = 5
+    columns: Sequence[str] = ()  # for a table that does not compare servers
+    page: Path = PAGE
 
 
 def all_tables() -> dict[str, Table]:
@@ -56,6 +68,12 @@ def all_tables() -> dict[str, Table]:
         "clients": Table("Throughput", clients.real_clients, repeats=3),
         "import": Table(
             "Import of a CSV file, in rows", importer.import_speed, "Over awk, into Redis"
+        ),
+        "structures": Table(
+            "Structure",
+            structures.compare,
+            columns=structures.COLUMNS,
+            page=ROOT / "docs/structures.md",
         ),
     }
 
@@ -121,7 +139,8 @@ def describe_machine() -> str:
 
 def print_table(rig: Rig, table: Table, labels: list[str]) -> tuple[str, list[Row]]:
     """Prints rows as they are measured. Returns the whole table, and its comparisons."""
-    lines = [report.head([table.heading, *labels, table.ratio_heading, "Target"])]
+    columns = table.columns or [*labels, table.ratio_heading, "Target"]
+    lines = [report.head([table.heading, *columns])]
     print(f"\n{lines[0]}", flush=True)
     rows = []
     for row in table.measure(rig):
@@ -132,9 +151,9 @@ def print_table(rig: Rig, table: Table, labels: list[str]) -> tuple[str, list[Ro
     return "\n".join(lines), rows
 
 
-def publish(name: str, content: str) -> None:
-    page = PAGE.read_text() if PAGE.exists() else "# Performance\n"
-    PAGE.write_text(report.place(page, name, content))
+def publish(path: Path, name: str, content: str) -> None:
+    page = path.read_text() if path.exists() else "# Performance\n"
+    path.write_text(report.place(page, name, content))
 
 
 def main() -> None:
@@ -153,8 +172,8 @@ def main() -> None:
             text, measured[name] = print_table(replace(rig, repeats=repeats), tables[name], labels)
             print(f"({name} took {time.monotonic() - began:.0f} s)", file=sys.stderr)
             if arguments.write:
-                publish("machine", describe_machine())
-                publish(name, text)
+                publish(tables[name].page, "machine", describe_machine())
+                publish(tables[name].page, name, text)
     if arguments.write and {"main", "main-log"} <= measured.keys():
         series = {"Persistence off": measured["main"], "Log on": measured["main-log"]}
         PAGE.with_suffix(".svg").write_text(chart.draw(series))

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cardis/base/error.h"
+#include "cardis/base/file_system.h"
 
 namespace cardis::types {
 namespace roaring_test {
@@ -136,6 +137,18 @@ TEST(Roaring, WritesThePortableFormat) {
   EXPECT_EQ(bytes_of(make({1, 3, 5}), k32), kThreeIds);
   EXPECT_EQ(bytes_of(make({1, 3, 5}), k64), "\1\0\0\0\0\0\0\0\0\0\0\0"s + kThreeIds);
   EXPECT_EQ(bytes_of(Roaring::deserialize(kTwoRuns, k32), k32), kTwoRuns);
+}
+
+// The file is what CRoaring 4.7's own 64-bit bitmap wrote for these ids.
+TEST(Roaring, AgreesWithAnotherImplementationOfTheWideFormat) {
+  Ids ids;
+  for (std::uint64_t id = 0; id < 10'000; id += 2) ids.push_back(id);
+  for (std::uint64_t id = 100'000; id < 200'000; ++id) ids.push_back(id);
+  ids.insert(ids.end(), {1'000'000, 1ULL << 40, UINT64_MAX});
+  const auto file =
+      local_file_system().map(CARDIS_SOURCE_DIR "/tests/fixtures/roaring/croaring-4.7.portable64");
+  EXPECT_TRUE(listed(Roaring::deserialize(file->bytes(), k64)) == ids);
+  EXPECT_TRUE(bytes_of(make(ids)) == file->bytes());
 }
 
 TEST(Roaring, RefusesEachKindOfDamage) {

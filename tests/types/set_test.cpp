@@ -14,7 +14,7 @@ using Members = std::set<std::string>;
 
 /// Members of every stored form: empty, short, on both sides of the packing limit, and long.
 std::string member_for(std::uint64_t number) {
-  constexpr std::size_t kLengths[] = {127, 128, 129, 300};
+  constexpr std::size_t kLengths[] = {126, 127, 128, 300};
   std::string member = number == 0 ? "" : "user:" + std::to_string(number);
   if (number % 16 >= 12) member.resize(kLengths[number % 4], '\0');
   return member;
@@ -103,13 +103,30 @@ TEST(Set, DrawsEvenly) {
   }
 }
 
+TEST(Set, IntersectsSetsOfSimilarSizeWhateverTheirBuckets) {
+  Set shrunk = numbered(0, 2000);
+  for (std::uint64_t i = 700; i < 2000; ++i) shrunk.remove({member_for(i)});
+  for (const std::uint64_t size : {400, 700, 1030, 1399}) {
+    const Set other = numbered(500, 500 + size);
+    for (const Set& set : {shrunk, numbered(0, 700)}) {
+      Set result;
+      Set::intersect({{&set, &other}}, SIZE_MAX,
+                     [&](std::string_view member) { result.add_absent(member); });
+      EXPECT_EQ(listed(result), listed(numbered(500, 700)));
+      int visits = 0;
+      Set::intersect({{&set, &other}}, 33, [&](std::string_view) { ++visits; });
+      EXPECT_EQ(visits, 33);
+    }
+  }
+}
+
 TEST(Set, Algebra) {
   const Set a = numbered(0, 1000);
   const Set b = numbered(600, 3000);
   const Set c = numbered(590, 700);
   const Set d = numbered(0, 10);
   Set result;
-  const auto keep = [&](const HashedMember& member) { EXPECT_TRUE(result.add(member)); };
+  const auto keep = [&](std::string_view member) { EXPECT_TRUE(result.add(member)); };
 
   Set::intersect({{&b, &a, &c, &a}}, SIZE_MAX, keep);
   EXPECT_EQ(listed(std::exchange(result, {})), listed(numbered(600, 700)));

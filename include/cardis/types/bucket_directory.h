@@ -17,12 +17,14 @@ class BucketDirectory {
   BucketDirectory() { push(); }
 
   std::size_t size() const { return size_; }
-  const Bucket& operator[](std::size_t index) const { return pages_[index / kPage][index % kPage]; }
-  Bucket& operator[](std::size_t index) { return pages_[index / kPage][index % kPage]; }
+  const Bucket& operator[](std::size_t index) const {
+    return index < kPage ? first_page_[index] : later_pages_[index / kPage - 1][index % kPage];
+  }
+  Bucket& operator[](std::size_t index) { return const_cast<Bucket&>(std::as_const(*this)[index]); }
 
   std::size_t index_of(std::uint64_t hash) const {
-    const std::size_t index = hash & mask_;
-    return index < size_ ? index : index & mask_ >> 1;
+    // A bucket that has not been split off yet is still part of the one without its top bit.
+    return hash & mask_ >> ((hash & mask_) >= size_ ? 1 : 0);
   }
 
   /// Adds a bucket. Returns the one bucket whose content must now be placed again by index_of().
@@ -33,25 +35,29 @@ class BucketDirectory {
 
   /// Removes the last of two or more buckets. Its content belongs at index_of(size()).
   Bucket shrink() {
-    Bucket last = std::move(pages_.back().back());
-    pages_.back().pop_back();
-    if (pages_.back().empty()) pages_.pop_back();
+    Bucket last = std::move(last_page().back());
+    last_page().pop_back();
+    if (last_page().empty()) later_pages_.pop_back();
     set_size(size_ - 1);
     return last;
   }
 
   /// Heap bytes, without what the buckets point to.
   std::size_t memory_usage() const {
-    return pages_.capacity() * sizeof(pages_[0]) +
-           ((pages_.size() - 1) * kPage + pages_.back().capacity()) * sizeof(Bucket);
+    const std::size_t slots = later_pages_.empty()
+                                  ? first_page_.capacity()
+                                  : later_pages_.size() * kPage + later_pages_.back().capacity();
+    return later_pages_.capacity() * sizeof(Page) + slots * sizeof(Bucket);
   }
 
  private:
+  using Page = std::vector<Bucket>;
   static constexpr std::size_t kPage = 1024;
 
+  Page& last_page() { return later_pages_.empty() ? first_page_ : later_pages_.back(); }
   void push() {
-    if (size_ % kPage == 0) pages_.emplace_back();
-    pages_.back().emplace_back();
+    if (last_page().size() == kPage) later_pages_.emplace_back();
+    last_page().emplace_back();
     set_size(size_ + 1);
   }
   void set_size(std::size_t size) {
@@ -59,9 +65,10 @@ class BucketDirectory {
     mask_ = std::bit_ceil(size) - 1;
   }
 
-  std::vector<std::vector<Bucket>> pages_;
   std::size_t size_ = 0;
   std::size_t mask_ = 0;
+  Page first_page_;  // kept apart, so that small tables are one pointer nearer
+  std::vector<Page> later_pages_;
 };
 
 }  // namespace cardis::types

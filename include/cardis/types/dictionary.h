@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,8 @@ class Dictionary final : public Object {
   /// The member's id, which is assigned if it has none. Makes both checks above.
   Id assign(std::string_view member);
   std::optional<Id> find(std::string_view member) const;
+  /// Starts loading the memory that looking up a few members will need.
+  void prefetch(std::span<const std::string_view> members) const;
   /// `id` must be below size(). The view lasts until the next assign().
   std::string_view member(Id id) const;
   std::size_t size() const { return size_; }

@@ -20,7 +20,6 @@ class Set final : public Object {
  public:
   static constexpr Kind kKind = Kind::kSet;
   using Visit = FunctionRef<void(std::string_view)>;
-  using VisitHashed = FunctionRef<void(const HashedMember&)>;
   using Operands = std::span<const Set* const>;
 
   /// These return whether the set changed. `member` must not point into this set.
@@ -53,9 +52,9 @@ class Set final : public Object {
   std::vector<std::string_view> sample(std::size_t count) const;
 
   /// Visits the members common to one or more sets, but no more than `limit`.
-  static void intersect(Operands sets, std::size_t limit, VisitHashed visit);
+  static void intersect(Operands sets, std::size_t limit, Visit visit);
   /// Visits the members of the first set that are in none of the others.
-  static void subtract(Operands sets, VisitHashed visit);
+  static void subtract(Operands sets, Visit visit);
   static std::unique_ptr<Set> unite(Operands sets);
 
   Kind kind() const override { return kKind; }
@@ -67,14 +66,19 @@ class Set final : public Object {
   std::unique_ptr<Object> clone() const override { return copy(); }
 
  private:
+  /// How far ahead a walk over the buckets prefetches.
+  static constexpr std::size_t kBucketsAhead = 4;
+
   const SetBucket& bucket_for(const HashedMember& member) const {
     return buckets_[buckets_.index_of(member.hash)];
   }
   std::unique_ptr<Set> copy() const;
-  void look_up_many(std::span<const std::string_view> members, VisitHashed visit) const;
+  void look_up_many(std::span<const std::string_view> members,
+                    FunctionRef<void(const HashedMember&)> visit) const;
   void split_one_bucket();
   void merge_one_bucket();
   std::size_t visit_slice(std::uint64_t slice, std::uint64_t slices, Visit visit) const;
+  void intersect_bucketwise(const Set& coarser, std::size_t limit, Visit visit) const;
   /// Hands over the members in hashed batches, for as long as `take` returns true.
   void for_each_batch(FunctionRef<bool(std::span<HashedMember>)> take) const;
   /// Moves to the front, and returns, the members whose presence here equals `present`.

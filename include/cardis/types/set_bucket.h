@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -22,9 +23,9 @@ struct HashedMember {
 
 /// A few members of a Set, packed into one block at a cost of two bytes each.
 ///
-/// Heads fill the block from the front and bodies from the back. A head is seven bits of the hash,
-/// a flag and the body's length. The body is the member itself or, if the flag says that the member
-/// is long, a string_view of a separate allocation.
+/// Heads fill the block from the front and bodies from the back. A head is a nine-bit tag, taken
+/// from the hash, and the body's length. The body is the member itself. Long members have tags of
+/// their own, and their body is a string_view of a separate allocation.
 class SetBucket {
  public:
   SetBucket() = default;
@@ -40,14 +41,27 @@ class SetBucket {
     return member.size() > kMaxPacked ? member.size() : 0;
   }
 
-  bool contains(const HashedMember& member) const { return locate(member).index < count_; }
+  bool contains(const HashedMember& member) const {
+    return locate(head_for(member), member.bytes).index < count_;
+  }
   std::string_view operator[](std::size_t index) const;
   template <class Visit>
   void for_each(const Visit& visit) const {
     walk([&](Head head, const char* body) { visit(member_in(head, body)); });
   }
+  /// Visits the members that `other` holds too. Heads are alike in every set, so none is hashed.
+  template <class Visit>
+  void for_each_shared(const SetBucket& other, const Visit& visit) const {
+    walk([&](Head head, const char* body) {
+      const std::string_view member = member_in(head, body);
+      if (other.locate(head, member).index < other.count_) visit(member);
+    });
+  }
+  /// A fixed number of spots: a loop over the block's lines would be mispredicted.
   void prefetch() const {
-    for (std::size_t at = 0; at < capacity_; at += 64) __builtin_prefetch(block_ + at);
+    for (std::size_t fifth = 0; fifth < 5; ++fifth)
+      __builtin_prefetch(block_ + capacity_ * fifth / 5);
+    __builtin_prefetch(block_ + capacity_ - capacity_ / 32);
   }
 
   /// `member` must not be here already.
@@ -59,9 +73,10 @@ class SetBucket {
 
  private:
   using Head = std::uint16_t;
-  static constexpr Head kLengthBits = 0xff;
-  static constexpr Head kLong = 0x100;
-  static constexpr std::size_t kMaxPacked = 128;
+  static constexpr Head kLengthBits = 0x7f;
+  static constexpr std::size_t kMaxPacked = kLengthBits;
+  static constexpr std::uint64_t kTags = 512;
+  static constexpr std::uint64_t kLongTags = 64;
 
   struct Place {
     std::size_t index;
@@ -69,13 +84,15 @@ class SetBucket {
   };
 
   static Head head_for(const HashedMember& member) {
+    const std::uint64_t chance = member.hash >> 48;  // the low bits chose the bucket
     const std::size_t size = member.bytes.size();
-    return static_cast<Head>(member.hash >> 57 << 9 |
-                             (size > kMaxPacked ? kLong | sizeof(std::string_view) : size));
+    if (size > kMaxPacked) return static_cast<Head>(chance % kLongTags << 7 | sizeof member.bytes);
+    return static_cast<Head>((kLongTags + (chance * (kTags - kLongTags) >> 16)) << 7 | size);
   }
+  static bool is_long(Head head) { return head >> 7 < kLongTags; }
   static std::string_view member_in(Head head, const char* body) {
     std::string_view member(body, head & kLengthBits);
-    if ((head & kLong) != 0) [[unlikely]] {
+    if (is_long(head)) [[unlikely]] {
       std::memcpy(static_cast<void*>(&member), body, sizeof member);
     }
     return member;
@@ -93,16 +110,26 @@ class SetBucket {
     }
   }
 
-  /// The index is size() if the member is absent.
-  Place locate(const HashedMember& member) const {
-    const Head wanted = head_for(member);
-    Place place{0, block_ + capacity_};
-    for (; place.index < count_; ++place.index) {
-      const Head head = head_at(place.index);
-      place.body -= head & kLengthBits;
-      if (head == wanted && member_in(head, place.body) == member.bytes) break;
+  /// The index is size() if the member is absent. Looks at four heads at a time, which
+  /// never leaves the block, since its size is a multiple of eight.
+  Place locate(Head wanted, std::string_view member) const {
+    constexpr std::uint64_t kLanes = 0x0001'0001'0001'0001;
+    std::size_t start = capacity_;
+    for (std::size_t first = 0; first < count_; first += 4) {
+      const auto heads = load_le<std::uint64_t>(block_ + first * sizeof(Head));
+      const std::uint64_t running_lengths = (heads & kLengthBits * kLanes) * kLanes;
+      const std::uint64_t differences = heads ^ wanted * kLanes;
+      // Marks each lane that is zero, and perhaps some after it.
+      std::uint64_t marks = (differences - kLanes) & ~differences & kLanes << 15;
+      for (; marks != 0; marks &= marks - 1) {
+        const std::size_t lane = std::countr_zero(marks) / 16;
+        if (first + lane >= count_) break;
+        char* const body = block_ + start - (running_lengths >> 16 * lane & 0xffff);
+        if (member_in(head_at(first + lane), body) == member) return {first + lane, body};
+      }
+      start -= running_lengths >> 48;
     }
-    return place;
+    return {count_, nullptr};
   }
 
   void reallocate(std::size_t bytes);

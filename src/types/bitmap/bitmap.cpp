@@ -1,7 +1,9 @@
 #include "cardis/types/bitmap.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 #include <vector>
 
 #include "types/bitmap/kernels.h"
@@ -9,9 +11,7 @@
 namespace cardis::types::bitmap {
 namespace {
 
-using Sources = std::span<const char* const>;
-
-// Sources are combined a stretch at a time, so that the result stays in the first-level cache.
+// Sources are combined a stretch at a time, so that partial results stay in the first-level cache.
 constexpr std::size_t kStretch = 8192;
 constexpr char kZeros[kStretch] = {};
 
@@ -19,16 +19,8 @@ constexpr char kZeros[kStretch] = {};
 constexpr std::uint8_t from_bit(std::uint64_t offset) { return 0xff >> offset % 8; }
 constexpr std::uint8_t up_to_bit(std::uint64_t offset) { return 0xff00 >> (offset % 8 + 1) & 0xff; }
 
-/// Folds the sources through a gate, and returns where the result is: in `out`, unless there was
-/// nothing to work out.
-const char* fold(Gate gate, Sources sources, char* out, std::size_t size) {
-  if (sources.empty()) return kZeros;
-  const char* result = sources[0];
-  for (const char* source : sources.subspan(1)) {
-    apply(gate, result, source, out, size);
-    result = out;
-  }
-  return result;
+void fold_pair(Gate gate, const char* left, const char* right, char* out, std::size_t size) {
+  fold(gate, std::array{left, right}, out, size);
 }
 
 void exactly_one(Sources sources, char* out, std::size_t size) {
@@ -37,35 +29,37 @@ void exactly_one(Sources sources, char* out, std::size_t size) {
   const char* seen = sources[0];
   std::fill_n(several, size, 0);
   for (const char* source : sources.subspan(1)) {
-    apply(Gate::kAnd, seen, source, again, size);
-    apply(Gate::kOr, several, again, several, size);
-    apply(Gate::kOr, seen, source, out, size);
+    fold_pair(Gate::kAnd, seen, source, again, size);
+    fold_pair(Gate::kOr, several, again, several, size);
+    fold_pair(Gate::kOr, seen, source, out, size);
     seen = out;
   }
-  apply(Gate::kAndNot, seen, several, out, size);
+  fold_pair(Gate::kAndNot, seen, several, out, size);
 }
 
 /// `sources` are the first one, then those others that reach this far.
 void combine_stretch(Operation operation, Sources sources, char* out, std::size_t size) {
-  const auto fold_all = [&](Gate gate) {
-    if (fold(gate, sources, out, size) != out) std::copy_n(sources[0], size, out);
+  const auto any_other = [&]() -> const char* {
+    if (sources.size() == 1) return kZeros;
+    fold(Gate::kOr, sources.subspan(1), out, size);
+    return out;
   };
-  const auto others = [&] { return fold(Gate::kOr, sources.subspan(1), out, size); };
   switch (operation) {
     case Operation::kAnd:
-      return fold_all(Gate::kAnd);
+      return fold(Gate::kAnd, sources, out, size);
     case Operation::kOr:
-      return fold_all(Gate::kOr);
+      return fold(Gate::kOr, sources, out, size);
     case Operation::kXor:
-      return fold_all(Gate::kXor);
+      return fold(Gate::kXor, sources, out, size);
     case Operation::kNot:
-      return apply(Gate::kNotFirst, sources[0], sources[0], out, size);
+      std::memset(out, 0xff, size);
+      return fold_pair(Gate::kAndNot, out, sources[0], out, size);
     case Operation::kOnlyFirst:
-      return apply(Gate::kAndNot, sources[0], others(), out, size);
+      return fold(Gate::kAndNot, sources, out, size);
     case Operation::kOnlyOthers:
-      return apply(Gate::kAndNot, others(), sources[0], out, size);
+      return fold_pair(Gate::kAndNot, any_other(), sources[0], out, size);
     case Operation::kFirstAndOthers:
-      return apply(Gate::kAnd, sources[0], others(), out, size);
+      return fold_pair(Gate::kAnd, any_other(), sources[0], out, size);
     case Operation::kExactlyOne:
       return exactly_one(sources, out, size);
   }

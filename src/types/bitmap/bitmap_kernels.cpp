@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "types/bitmap/kernels.h"
@@ -31,10 +32,20 @@ HWY_INLINE void store(Vector vector, char* to, size_t size = kWidth) {
   std::memcpy(to, &vector, size);
 }
 
+/// Prefetches what a loop that is now at `from` will read a little later. Hints cannot fault.
+HWY_INLINE void prefetch_beyond(const char* from, size_t size) {
+  constexpr std::uintptr_t kAhead = 1024;
+  for (size_t line = 0; line < size; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the string
+    __builtin_prefetch(
+        reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(from) + kAhead + line));
+  }
+}
+
 /// Adds three bits in each position: the sum replaces `ones`, and the carry is returned.
 HWY_INLINE Vector add_bits(Vector& ones, Vector a, Vector b) {
   const Vector differ = hn::Xor(a, b);
-  const Vector carry = hn::Or(hn::And(a, b), hn::And(differ, ones));
+  const Vector carry = hn::Or(hn::And(differ, ones), hn::AndNot(differ, a));
   ones = hn::Xor(differ, ones);
   return carry;
 }
@@ -52,6 +63,7 @@ uint64_t count_ones_kernel(const char* bytes, size_t size) {
     HWY_UNROLL(4)
     for (size_t i = 0; i < 4; ++i) {
       const char* pair = bytes + at + 2 * i * kWidth;
+      prefetch_beyond(pair, 2 * kWidth);
       carries[i] = add_bits(ones, load(pair), load(pair + kWidth));
     }
     const Vector low = add_bits(twos, carries[0], carries[1]);
@@ -80,34 +92,43 @@ template <Gate kGate>
 HWY_INLINE Vector through_gate(Vector a, Vector b) {
   if (kGate == Gate::kAnd) return hn::And(a, b);
   if (kGate == Gate::kOr) return hn::Or(a, b);
-  if (kGate == Gate::kXor) return hn::Xor(a, b);
-  return kGate == Gate::kAndNot ? hn::AndNot(b, a) : hn::Not(a);
+  return kGate == Gate::kXor ? hn::Xor(a, b) : hn::AndNot(b, a);
+}
+
+/// Folds `kCount` vectors of `size` bytes each, starting at `at`.
+template <Gate kGate, size_t kCount>
+HWY_INLINE void fold_vectors(Sources sources, char* out, size_t at, size_t size) {
+  Vector folded[kCount];
+  prefetch_beyond(sources[0] + at, kCount * size);
+  for (size_t i = 0; i < kCount; ++i) folded[i] = load(sources[0] + at + i * kWidth, size);
+  for (const char* source : sources.subspan(1)) {
+    prefetch_beyond(source + at, kCount * size);
+    for (size_t i = 0; i < kCount; ++i) {
+      folded[i] = through_gate<kGate>(folded[i], load(source + at + i * kWidth, size));
+    }
+  }
+  for (size_t i = 0; i < kCount; ++i) store(folded[i], out + at + i * kWidth, size);
 }
 
 template <Gate kGate>
-void apply_gate(const char* a, const char* b, char* out, size_t size) {
+void fold_through(Sources sources, char* out, size_t size) {
   size_t at = 0;
-  HWY_UNROLL(4)
-  for (; at < size - size % kWidth; at += kWidth) {
-    store(through_gate<kGate>(load(a + at), load(b + at)), out + at);
-  }
-  if (const size_t rest = size - at; rest > 0) {
-    store(through_gate<kGate>(load(a + at, rest), load(b + at, rest)), out + at, rest);
-  }
+  for (; at + 4 * kWidth <= size; at += 4 * kWidth)
+    fold_vectors<kGate, 4>(sources, out, at, kWidth);
+  for (; at < size; at += kWidth)
+    fold_vectors<kGate, 1>(sources, out, at, std::min(kWidth, size - at));
 }
 
-void apply_kernel(Gate gate, const char* a, const char* b, char* out, size_t size) {
+void fold_kernel(Gate gate, Sources sources, char* out, size_t size) {
   switch (gate) {
     case Gate::kAnd:
-      return apply_gate<Gate::kAnd>(a, b, out, size);
+      return fold_through<Gate::kAnd>(sources, out, size);
     case Gate::kOr:
-      return apply_gate<Gate::kOr>(a, b, out, size);
+      return fold_through<Gate::kOr>(sources, out, size);
     case Gate::kXor:
-      return apply_gate<Gate::kXor>(a, b, out, size);
+      return fold_through<Gate::kXor>(sources, out, size);
     case Gate::kAndNot:
-      return apply_gate<Gate::kAndNot>(a, b, out, size);
-    case Gate::kNotFirst:
-      return apply_gate<Gate::kNotFirst>(a, b, out, size);
+      return fold_through<Gate::kAndNot>(sources, out, size);
   }
 }
 
@@ -120,7 +141,7 @@ namespace cardis::types::bitmap {
 
 HWY_EXPORT(count_ones_kernel);
 HWY_EXPORT(leading_run_kernel);
-HWY_EXPORT(apply_kernel);
+HWY_EXPORT(fold_kernel);
 
 std::uint64_t count_ones(std::string_view bytes) {
   return HWY_DYNAMIC_DISPATCH(count_ones_kernel)(bytes.data(), bytes.size());
@@ -130,8 +151,8 @@ std::size_t leading_run(std::string_view bytes, std::uint8_t byte) {
   return HWY_DYNAMIC_DISPATCH(leading_run_kernel)(bytes.data(), bytes.size(), byte);
 }
 
-void apply(Gate gate, const char* a, const char* b, char* out, std::size_t size) {
-  HWY_DYNAMIC_DISPATCH(apply_kernel)(gate, a, b, out, size);
+void fold(Gate gate, Sources sources, char* out, std::size_t size) {
+  HWY_DYNAMIC_DISPATCH(fold_kernel)(gate, sources, out, size);
 }
 
 }  // namespace cardis::types::bitmap

@@ -9,6 +9,7 @@ namespace cardis::types {
 namespace {
 
 constexpr std::size_t kSetBatch = 48;
+constexpr std::size_t kBytesThatStayCached = 128 * 1024;
 
 /// Each set once, smallest first.
 std::vector<const Set*> distinct_by_size(Set::Operands sets) {
@@ -24,7 +25,7 @@ void Set::for_each_batch(FunctionRef<bool(std::span<HashedMember>)> take) const 
   std::vector<HashedMember> batch;
   batch.reserve(std::min(size_, kSetBatch + fullest_bucket_));
   for (std::size_t i = 0; i < buckets_.size(); ++i) {
-    if (i + 4 < buckets_.size()) buckets_[i + 4].prefetch();
+    if (i + kBucketsAhead < buckets_.size()) buckets_[i + kBucketsAhead].prefetch();
     buckets_[i].for_each([&](std::string_view member) { batch.emplace_back(member); });
     if (batch.size() < kSetBatch && i + 1 < buckets_.size()) continue;
     if (!take(batch)) return;
@@ -32,7 +33,8 @@ void Set::for_each_batch(FunctionRef<bool(std::span<HashedMember>)> take) const 
   }
 }
 
-void Set::look_up_many(std::span<const std::string_view> members, VisitHashed visit) const {
+void Set::look_up_many(std::span<const std::string_view> members,
+                       FunctionRef<void(const HashedMember&)> visit) const {
   std::array<HashedMember, 16> hashed;
   while (!members.empty()) {
     const std::span batch(hashed.data(), std::min(hashed.size(), members.size()));
@@ -44,7 +46,7 @@ void Set::look_up_many(std::span<const std::string_view> members, VisitHashed vi
 }
 
 std::span<HashedMember> Set::filter(std::span<HashedMember> members, bool present) const {
-  prefetch(members);
+  if (member_bytes_ > kBytesThatStayCached) prefetch(members);
   std::size_t kept = 0;
   for (const HashedMember& member : members) {
     if (contains(member) == present) members[kept++] = member;
@@ -52,20 +54,42 @@ std::span<HashedMember> Set::filter(std::span<HashedMember> members, bool presen
   return members.first(kept);
 }
 
-void Set::intersect(Operands sets, std::size_t limit, VisitHashed visit) {
+/// `coarser` has no more buckets than this set, so each bucket here lies within one of its own.
+void Set::intersect_bucketwise(const Set& coarser, std::size_t limit, Visit visit) const {
+  const auto theirs = [&](std::size_t i) -> const SetBucket& {
+    return coarser.buckets_[coarser.buckets_.index_of(i)];
+  };
+  for (std::size_t i = 0; i < buckets_.size() && limit > 0; ++i) {
+    if (i + kBucketsAhead < buckets_.size()) {
+      buckets_[i + kBucketsAhead].prefetch();
+      theirs(i + kBucketsAhead).prefetch();
+    }
+    buckets_[i].for_each_shared(theirs(i), [&](std::string_view member) {
+      if (limit == 0) return;
+      --limit;
+      visit(member);
+    });
+  }
+}
+
+void Set::intersect(Operands sets, std::size_t limit, Visit visit) {
   const std::vector<const Set*> sorted = distinct_by_size(sets);
+  if (sorted.size() == 2 && sorted[1]->size() < 2 * sorted[0]->size()) {
+    const bool finer = sorted[1]->buckets_.size() > sorted[0]->buckets_.size();
+    return sorted[finer ? 1 : 0]->intersect_bucketwise(*sorted[finer ? 0 : 1], limit, visit);
+  }
   sorted[0]->for_each_batch([&](std::span<HashedMember> batch) {
     for (std::size_t i = 1; i < sorted.size() && !batch.empty(); ++i) {
       batch = sorted[i]->filter(batch, true);
     }
     batch = batch.first(std::min(batch.size(), limit));
-    std::ranges::for_each(batch, visit);
+    std::ranges::for_each(batch, visit, &HashedMember::bytes);
     limit -= batch.size();
     return limit > 0;
   });
 }
 
-void Set::subtract(Operands sets, VisitHashed visit) {
+void Set::subtract(Operands sets, Visit visit) {
   // Probing costs the first set's size for each operand, so smaller ones are united beforehand
   // when that is cheaper: the time then stays in proportion to the input.
   std::vector<const Set*> others = distinct_by_size(sets.subspan(1));
@@ -80,7 +104,7 @@ void Set::subtract(Operands sets, VisitHashed visit) {
     for (auto other = others.rbegin(); other != others.rend() && !batch.empty(); ++other) {
       batch = (*other)->filter(batch, false);
     }
-    std::ranges::for_each(batch, visit);
+    std::ranges::for_each(batch, visit, &HashedMember::bytes);
     return true;
   });
 }

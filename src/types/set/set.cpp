@@ -13,7 +13,6 @@ constexpr std::size_t kSetMaxLoad = 16;
 constexpr std::size_t kSetMinLoad = 6;
 // Redis scans a set this small in one call, and some callers count on it.
 constexpr std::size_t kScannedAtOnce = 128;
-constexpr std::size_t kBucketsAhead = 4;
 
 }  // namespace
 
@@ -72,6 +71,7 @@ std::unique_ptr<Set> Set::copy() const {
 }
 
 void Set::prefetch(std::span<const HashedMember> members) const {
+  __builtin_prefetch(&fullest_bucket_);  // this object spans two cache lines
   for (const HashedMember& member : members) __builtin_prefetch(&bucket_for(member));
   for (const HashedMember& member : members) bucket_for(member).prefetch();
 }

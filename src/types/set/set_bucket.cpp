@@ -14,7 +14,7 @@ constexpr std::size_t kMaxBucketMembers = 500;
 
 /// Rounds up to a size that allocators serve without waste: there are four in each doubling.
 std::size_t allocator_size(std::size_t bytes) {
-  const std::size_t step = std::max<std::size_t>(16, std::bit_floor(bytes) / 4);
+  const std::size_t step = std::max<std::size_t>(32, std::bit_floor(bytes) / 4);
   return (bytes + step - 1) & ~(step - 1);
 }
 
@@ -27,13 +27,13 @@ void check_bucket_size(std::size_t members) {
 SetBucket::SetBucket(const SetBucket& other) : SetBucket() {
   reallocate(other.used());
   other.walk([this](Head head, const char* body) {
-    (head & kLong) != 0 ? add(member_in(head, body)) : push(head, body);
+    is_long(head) ? add(member_in(head, body)) : push(head, body);
   });
 }
 
 SetBucket::~SetBucket() {
   walk([](Head head, const char* body) {
-    if ((head & kLong) != 0) delete[] member_in(head, body).data();
+    if (is_long(head)) delete[] member_in(head, body).data();
   });
   delete[] block_;
 }
@@ -64,17 +64,17 @@ void SetBucket::add(const HashedMember& member) {
   const Head head = head_for(member);
   const std::size_t needed = used() + sizeof head + (head & kLengthBits);
   if (needed > capacity_) reallocate(needed);
-  if ((head & kLong) == 0) return push(head, member.bytes.data());
+  if (!is_long(head)) return push(head, member.bytes.data());
   char* const copy = new char[member.bytes.size()];
   const std::string_view outside(copy, member.bytes.copy(copy, member.bytes.size()));
   push(head, &outside);
 }
 
 bool SetBucket::remove(const HashedMember& member) {
-  const auto [index, body] = locate(member);
+  const auto [index, body] = locate(head_for(member), member.bytes);
   if (index == count_) return false;
   const Head head = head_at(index);
-  if ((head & kLong) != 0) delete[] member_in(head, body).data();
+  if (is_long(head)) delete[] member_in(head, body).data();
 
   char* const bodies = block_ + capacity_ - body_bytes_;
   std::memmove(bodies + (head & kLengthBits), bodies, body - bodies);
