@@ -92,7 +92,7 @@ def _loads(structure: Structure, visitors: int, sites: int) -> Iterator[Load]:
             .replace("<ids>", " ".join(ids))
         )
         operations = min(_IDS_PER_LOAD // batch, per_site * sites - first)
-        yield Load(commands, operations, depth=256 // batch, connections=4)
+        yield Load(commands, operations, connections=4)
 
 
 def _time_count(server: Server, commands: str) -> tuple[int, float]:

@@ -84,6 +84,18 @@ TEST(Set, AScanVisitsLastingMembersOnceHoweverTheSetIsResized) {
   }
 }
 
+TEST(Set, HoldsManyMembersThatShareABucket) {
+  std::vector<std::string> colliding;
+  for (std::uint64_t i = 0; colliding.size() < 1500; ++i) {
+    if (std::string member = member_for(i); table_hash(member) % 128 == 0)
+      colliding.push_back(member);
+  }
+  Set set;
+  for (const std::string& member : colliding) ASSERT_TRUE(set.add({member}));
+  EXPECT_EQ(listed(set), Members(colliding.begin(), colliding.end()));
+  for (const std::string& member : colliding) ASSERT_TRUE(set.remove({member}));
+}
+
 TEST(Set, AMadeUpCursorEndsQuickly) {
   const std::uint64_t cursor = 1ULL << 62;
   EXPECT_LT(numbered(0, 10).scan(cursor, SIZE_MAX, [](std::string_view) {}), cursor + 1000);

@@ -33,16 +33,16 @@ class SetBucket {
   SetBucket(SetBucket&& other) noexcept { swap(other); }
   ~SetBucket();
 
-  std::size_t size() const { return count_; }
+  std::size_t size() const { return sizes_.count; }
   /// Heap bytes, without those of long members.
-  std::size_t capacity() const { return capacity_; }
+  std::size_t capacity() const { return sizes_.capacity; }
   /// Heap bytes that `member` takes outside any block.
   static std::size_t outside_bytes(std::string_view member) {
     return member.size() > kMaxPacked ? member.size() : 0;
   }
 
   bool contains(const HashedMember& member) const {
-    return locate(head_for(member), member.bytes).index < count_;
+    return locate(head_for(member), member.bytes).index < size();
   }
   std::string_view operator[](std::size_t index) const;
   template <class Visit>
@@ -54,14 +54,14 @@ class SetBucket {
   void for_each_shared(const SetBucket& other, const Visit& visit) const {
     walk([&](Head head, const char* body) {
       const std::string_view member = member_in(head, body);
-      if (other.locate(head, member).index < other.count_) visit(member);
+      if (other.locate(head, member).index < other.size()) visit(member);
     });
   }
   /// A fixed number of spots: a loop over the block's lines would be mispredicted.
   void prefetch() const {
     for (std::size_t fifth = 0; fifth < 5; ++fifth)
-      __builtin_prefetch(block_ + capacity_ * fifth / 5);
-    __builtin_prefetch(block_ + capacity_ - capacity_ / 32);
+      __builtin_prefetch(block_ + capacity() * fifth / 5);
+    __builtin_prefetch(block_ + capacity() - capacity() / 32);
   }
 
   /// `member` must not be here already.
@@ -98,12 +98,12 @@ class SetBucket {
     return member;
   }
   Head head_at(std::size_t index) const { return load_le<Head>(block_ + index * sizeof(Head)); }
-  std::size_t used() const { return count_ * sizeof(Head) + body_bytes_; }
+  std::size_t used() const { return size() * sizeof(Head) + sizes_.body_bytes; }
 
   template <class Visit>
   void walk(const Visit& visit) const {
-    const char* body = block_ + capacity_;
-    for (std::size_t i = 0; i < count_; ++i) {
+    const char* body = block_ + capacity();
+    for (std::size_t i = 0; i < size(); ++i) {
       const Head head = head_at(i);
       body -= head & kLengthBits;
       visit(head, body);
@@ -114,8 +114,8 @@ class SetBucket {
   /// never leaves the block, since its size is a multiple of eight.
   Place locate(Head wanted, std::string_view member) const {
     constexpr std::uint64_t kLanes = 0x0001'0001'0001'0001;
-    std::size_t start = capacity_;
-    for (std::size_t first = 0; first < count_; first += 4) {
+    std::size_t start = capacity();
+    for (std::size_t first = 0; first < size(); first += 4) {
       const auto heads = load_le<std::uint64_t>(block_ + first * sizeof(Head));
       const std::uint64_t running_lengths = (heads & kLengthBits * kLanes) * kLanes;
       const std::uint64_t differences = heads ^ wanted * kLanes;
@@ -123,30 +123,30 @@ class SetBucket {
       std::uint64_t marks = (differences - kLanes) & ~differences & kLanes << 15;
       for (; marks != 0; marks &= marks - 1) {
         const std::size_t lane = std::countr_zero(marks) / 16;
-        if (first + lane >= count_) break;
+        if (first + lane >= size()) break;
         char* const body = block_ + start - (running_lengths >> 16 * lane & 0xffff);
         if (member_in(head_at(first + lane), body) == member) return {first + lane, body};
       }
       start -= running_lengths >> 48;
     }
-    return {count_, nullptr};
+    return {size(), nullptr};
   }
 
   void reallocate(std::size_t bytes);
   /// Requires room. Takes over the allocation of a long member.
   void push(Head head, const void* body);
-  void forget_members() { count_ = body_bytes_ = 0; }
+  void forget_members() { sizes_.count = sizes_.body_bytes = 0; }
   void swap(SetBucket& other) noexcept {
     std::swap(block_, other.block_);
-    std::swap(capacity_, other.capacity_);
-    std::swap(count_, other.count_);
-    std::swap(body_bytes_, other.body_bytes_);
+    std::swap(sizes_, other.sizes_);
   }
 
   char* block_ = nullptr;
-  std::uint32_t capacity_ = 0;
-  std::uint16_t count_ = 0;
-  std::uint16_t body_bytes_ = 0;
+  struct {
+    std::uint64_t count : 16;
+    std::uint64_t body_bytes : 23;
+    std::uint64_t capacity : 25;
+  } sizes_{};
 };
 
 }  // namespace cardis::types
