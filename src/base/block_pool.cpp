@@ -8,7 +8,6 @@
 #include <boost/intrusive/list.hpp>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -97,9 +96,13 @@ class SlabSource {
   std::vector<char*> vacant_;
 };
 
+struct FreeBlock {
+  FreeBlock* next;
+};
+
 /// The head of a slab. Its blocks follow, and are first touched when they are first handed out.
 struct alignas(64) Slab : boost::intrusive::list_base_hook<> {
-  char* freed = nullptr;  // each free block begins with the address of the next
+  FreeBlock* freed = nullptr;
   std::size_t carved = 0;
   std::size_t in_use = 0;
 };
@@ -117,9 +120,9 @@ class alignas(64) SizeClass {
     const std::lock_guard lock(mutex_);
     if (with_room_.empty()) add_slab();
     Slab& slab = with_room_.front();
-    char* block = slab.freed;
+    auto* block = reinterpret_cast<char*>(slab.freed);
     if (block != nullptr) {
-      std::memcpy(static_cast<void*>(&slab.freed), block, sizeof block);
+      slab.freed = slab.freed->next;
     } else {
       block = reinterpret_cast<char*>(&slab + 1) + slab.carved * block_size_;
       if (++slab.carved == blocks_per_slab_) prefer_huge_page(&slab);
@@ -132,8 +135,7 @@ class alignas(64) SizeClass {
     char* start = block - (reinterpret_cast<std::uintptr_t>(block) & (source_->slab_size() - 1));
     Slab& slab = *reinterpret_cast<Slab*>(start);
     std::unique_lock lock(mutex_);
-    std::memcpy(block, static_cast<const void*>(&slab.freed), sizeof block);
-    slab.freed = block;
+    slab.freed = new (block) FreeBlock{slab.freed};
     if (slab.in_use-- == blocks_per_slab_) with_room_.push_front(slab);
     if (slab.in_use > 0) return;
     with_room_.erase(with_room_.iterator_to(slab));

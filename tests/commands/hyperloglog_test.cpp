@@ -121,10 +121,11 @@ TEST_F(HyperLogLog, BadInputsAreReportedInOrderAndChangeNothing) {
 }
 
 TEST_F(HyperLogLog, AnAddThatMeetsDamageLogsWhatItDidBefore) {
-  call({"SET", "a", "HYLL\1\0\0\0\0\0\0\0\0\0\0\x80\x5f\xff"s});  // half of the registers
+  call({"SET", "a", "HYLL\1\0\0\0\0\0\0\0\0\0\0\0\x5f\xff"s});  // half of the registers
   logged();
   EXPECT_EQ(call({"PFADD", "a", "", "a"}), corrupt);  // registers 5938 and 12711
   EXPECT_EQ(run("PFDEBUG DECODE a"), R"("Z:5938 v:2,1 Z:2253")");
+  EXPECT_EQ(run("PFCOUNT a"), corrupt);  // and not the count that was cached
   EXPECT_NE(logged(), "");
 }
 

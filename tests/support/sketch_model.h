@@ -41,13 +41,15 @@ class SketchModel {
   }
 
   types::hll::AddResult add(const std::vector<std::string_view>& ids) {
+    using types::hll::AddResult;
     const std::string before = bytes_;
-    for (const std::string_view id : ids) {
-      if (!raise(types::hll::slot_of(types::hll::hash(id)))) return types::hll::AddResult::kCorrupt;
-    }
-    if (bytes_ == before) return types::hll::AddResult::kUnchanged;
-    mark_stale();
-    return types::hll::AddResult::kChanged;
+    const bool sound = std::all_of(ids.begin(), ids.end(), [&](std::string_view id) {
+      return raise(types::hll::slot_of(types::hll::hash(id)));
+    });
+    const bool changed = bytes_ != before;
+    if (changed) mark_stale();
+    if (!sound) return AddResult::kCorrupt;
+    return changed ? AddResult::kChanged : AddResult::kUnchanged;
   }
 
   /// PFMERGE from sparse sources that hold `values`.

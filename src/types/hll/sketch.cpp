@@ -56,13 +56,14 @@ String empty_sketch() {
 AddResult add(const String& sketch, FunctionRef<String&()> edit,
               std::span<const std::string_view> ids, SparseLimit& limit) {
   LazyEdit edited(sketch, edit);
-  for (; !ids.empty() && !is_dense(edited.read().view()); ids = ids.subspan(1)) {
-    if (!add_to_sparse(edited, slot_of(hash(ids.front())), limit)) return AddResult::kCorrupt;
+  bool sound = true;
+  for (; sound && !ids.empty() && !is_dense(edited.read().view()); ids = ids.subspan(1)) {
+    sound = add_to_sparse(edited, slot_of(hash(ids.front())), limit);
   }
-  add_to_dense(edited, ids);
-  if (!edited.written()) return AddResult::kUnchanged;
-  mark_stale(edited.write());
-  return AddResult::kChanged;
+  if (sound) add_to_dense(edited, ids);
+  if (edited.written()) mark_stale(edited.write());
+  if (!sound) return AddResult::kCorrupt;
+  return edited.written() ? AddResult::kChanged : AddResult::kUnchanged;
 }
 
 void prefetch(const String& value, std::string_view id) {
@@ -75,7 +76,8 @@ void prefetch(const String& value, std::string_view id) {
     return __builtin_prefetch(dense::body(bytes) + detail::packed_offset(index));
   }
   // Runs are spread evenly, and a search with an index starts a little before the one it wants.
-  const std::size_t expected = value.annex_tag() == kSkipIndexAnnex ? bytes.size() * index / kRegisters : 0;
+  const std::size_t expected =
+      value.annex_tag() == kSkipIndexAnnex ? bytes.size() * index / kRegisters : 0;
   const std::size_t start = expected - std::min(expected, bytes.size() / 12);
   for (std::size_t line = 0; line < 4; ++line) {
     __builtin_prefetch(bytes.data() + std::min(start + line * kCacheLine, bytes.size()));
