@@ -12,6 +12,7 @@ LAYERS = [
     {"store", "journal"},
     {"rdb"},
     {"engine"},
+    {"replication"},
     {"commands"},
     {"server", "importer"},
     {"programs"},

@@ -101,6 +101,11 @@ void hello(Call& call) {
 
 void ping(Call& call) {
   if (call.args.remaining() > 1) throw wrong_arity("ping");
+  if (call.session.is_listening()) {
+    call.reply.array(2);
+    call.reply.bulk("pong");
+    return call.reply.bulk(call.args.empty() ? "" : call.args.take());
+  }
   if (call.args.empty()) return call.reply.raw("+PONG\r\n");
   call.reply.bulk(call.args.take());
 }
@@ -120,6 +125,7 @@ void quit(Call& call) {
 void reset(Call& call) {
   Session& session = call.session;
   call.executor.reset(session);
+  session.subscriber.reset();
   session.db = 0;
   session.authenticated = call.settings.requirepass.empty();
   session.reply_mode = ReplyMode::kOn;
@@ -138,12 +144,13 @@ constexpr Command kRows[] = {
     {"hello", -1, kNoAuth | kSecret | kFast, kNoKeys, hello,
      "[protover [AUTH username password] [SETNAME clientname]]",
      "Chooses RESP2 or RESP3, and describes the server."},
-    {"ping", -1, kFast, kNoKeys, ping, "[message]", "Replies PONG, or with the message."},
+    {"ping", -1, kWhileListening | kFast, kNoKeys, ping, "[message]",
+     "Replies PONG, or with the message."},
     {"echo", 2, kFast, kNoKeys, echo, "message", "Replies with the message."},
     {"select", 2, kFast, kNoKeys, select, "index", "Switches this connection to another database."},
-    {"quit", -1, kNoAuth | kUnqueued | kFast, kNoKeys, quit, "",
+    {"quit", -1, kWhileListening | kNoAuth | kUnqueued | kFast, kNoKeys, quit, "",
      "Closes the connection once its replies are sent."},
-    {"reset", 1, kNoAuth | kUnqueued | kFast, kNoKeys, reset, "",
+    {"reset", 1, kWhileListening | kNoAuth | kUnqueued | kFast, kNoKeys, reset, "",
      "Returns the connection to the state of a new one."},
     {"readonly", 1, kFast, kNoKeys, refuse_without_cluster, "",
      "Fails as it does on a Redis that is not in a cluster."},

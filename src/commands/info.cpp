@@ -136,13 +136,11 @@ void write_stats(Call& call, InfoWriter& out) {
   total("evicted_keys", Counter::kEvictedKeys);
   total("keyspace_hits", Counter::kKeyspaceHits);
   total("keyspace_misses", Counter::kKeyspaceMisses);
+  out.field("pubsub_channels", call.instance.channels.size());
+  write_sync_stats(call, out);
   total("total_error_replies", Counter::kErrorReplies);
   total("client_query_buffer_limit_disconnections", Counter::kInputLimitDisconnections);
   total("client_output_buffer_limit_disconnections", Counter::kOutputLimitDisconnections);
-}
-
-void write_replication(Call& call, InfoWriter& out) {
-  out.field("role", call.instance.is_replica ? "slave" : "master");
 }
 
 void write_cpu(Call&, InfoWriter& out) {

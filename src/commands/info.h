@@ -31,6 +31,8 @@ class InfoWriter {
 
 namespace info {
 void write_persistence(Call& call, InfoWriter& out);
-}
+void write_replication(Call& call, InfoWriter& out);
+void write_sync_stats(Call& call, InfoWriter& out);
+}  // namespace info
 
 }  // namespace cardis::commands

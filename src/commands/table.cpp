@@ -23,6 +23,8 @@ namespace info { Family family(); }
 namespace introspection { Family family(); }
 namespace keys { Family family(); }
 namespace persistence { Family family(); }
+namespace pubsub { Family family(); }
+namespace replicas { Family family(); }
 namespace roaring { Family family32(); Family family64(); }
 namespace sets { Family family(); }
 namespace string_edits { Family family(); }
@@ -50,6 +52,8 @@ const engine::CommandTable& table() {
       introspection::family(),
       keys::family(),
       persistence::family(),
+      pubsub::family(),
+      replicas::family(),
       roaring::family32(),
       roaring::family64(),
       sets::family(),

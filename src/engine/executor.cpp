@@ -40,6 +40,11 @@ void prefetch_start(const types::Value& value) {
   }
 }
 
+bool lacks_replicas(const Instance& instance, const config::Settings& settings) {
+  return settings.min_replicas_to_write > 0 && settings.min_replicas_max_lag > 0 &&
+         instance.good_replicas.load(std::memory_order_relaxed) < settings.min_replicas_to_write;
+}
+
 }  // namespace
 
 Executor::Executor(Instance& instance)
@@ -164,6 +169,12 @@ void Executor::dispatch(Session& session, const Command* command, const resp::Re
   if (!session.authenticated && !current.requirepass.empty() && !command->has(kNoAuth)) {
     return refuse(session, command, "NOAUTH Authentication required.");
   }
+  if (session.is_listening() && !command->has(kWhileListening)) [[unlikely]] {
+    return refuse(session, command,
+                  fmt::format("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / "
+                              "PING / QUIT / RESET are allowed in this context",
+                              command->name));
+  }
   if (session.queue.is_open() && !command->has(kUnqueued)) {
     return enqueue(session, *command, request);
   }
@@ -254,12 +265,17 @@ void Executor::run(Session& session, const Command& command, const resp::Request
 }
 
 bool Executor::may_write(const Session& session) const {
-  return session.origin == Origin::kClient && !instance_.is_replica.load(std::memory_order_relaxed);
+  return session.origin == Origin::kClient &&
+         !instance_.is_replica.load(std::memory_order_relaxed) &&
+         !lacks_replicas(instance_, *settings_);
 }
 
 std::string Executor::reason_not_to_write(const Session& session) const {
-  return may_write(session) ? instance_.journal.refusal()
-                            : "READONLY You can't write against a read only replica.";
+  if (session.origin != Origin::kClient || instance_.is_replica) {
+    return "READONLY You can't write against a read only replica.";
+  }
+  return lacks_replicas(instance_, *settings_) ? "NOREPLICAS Not enough good replicas to write."
+                                               : instance_.journal.refusal();
 }
 
 void Executor::declare_keys(const Session& session, const Command& command, Args args,
@@ -332,7 +348,11 @@ void Executor::invoke_handler(Session& session, const Command& command, Args arg
             *settings_, session,
             instance_,  *this};
   try {
-    command.handler(call);
+    if (session.interceptor) [[unlikely]] {
+      session.interceptor(call);
+    } else {
+      command.handler(call);
+    }
   } catch (const CommandError& error) {
     fail(error.what());
   } catch (const InvalidInput& error) {

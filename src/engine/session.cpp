@@ -1,8 +1,14 @@
 #include "cardis/engine/session.h"
 
+#include "cardis/engine/channels.h"
+
 namespace cardis::engine {
 
 void Session::publish_status() {
+  if (subscriber || status.kind == ClientKind::kSubscriber) [[unlikely]] {
+    status.kind = subscriber ? ClientKind::kSubscriber : ClientKind::kNormal;
+    status.subscriptions = subscriber ? subscriber->names().size() : 0;
+  }
   status.db = db;
   status.protocol = reply.protocol();
   status.suspended = state == SessionState::kSuspended;

@@ -19,28 +19,47 @@ constexpr std::string_view kValkeyMagic = "VALKEY";
 constexpr std::size_t kChecksumStride = std::size_t{128} << 10;
 constexpr std::size_t kQuotedKeyBytes = 200;
 
+}  // namespace
+
 class SnapshotReader {
  public:
-  SnapshotReader(std::string_view bytes, Visitor& visitor, OnUnsupported on_unsupported)
-      : bytes_(bytes), in_(bytes), visitor_(visitor), on_unsupported_(on_unsupported) {}
+  SnapshotReader(Visitor& visitor, OnUnsupported on_unsupported)
+      : visitor_(visitor), on_unsupported_(on_unsupported) {}
 
-  ReadSummary read() && {
+  std::size_t read(std::string_view bytes, bool is_last) {
+    if (ended_ || (!is_last && bytes.size() < worth_retrying_)) return 0;
+    bytes_ = bytes;
+    in_ = Decoder(bytes);
+    record_offset_ = checksummed_ = 0;
     try {
-      read_magic();
-      while (read_record()) {
-        if (in_.offset() - checksummed_ >= kChecksumStride) catch_up_checksum();
-      }
-      verify_checksum();
+      read_records();
+      ended_ = true;
+      record_offset_ = in_.offset();
     } catch (const ReadError&) {
       throw;
     } catch (const InvalidInput& error) {
-      throw ReadError(error.what(), record_offset_);
+      if (is_last) throw ReadError(error.what(), offset_of_record());
+      // The record may just be unfinished. Waiting for twice the bytes keeps a long one linear.
+      checksum_up_to(record_offset_);
+      worth_retrying_ = 2 * (bytes.size() - record_offset_);
     }
-    summary_.size = in_.offset();
-    return std::move(summary_);
+    summary_.size += record_offset_;
+    return record_offset_;
   }
 
+  const ReadSummary& summary() const { return summary_; }
+
  private:
+  void read_records() {
+    if (summary_.size == 0) read_magic();
+    while (read_record()) {
+      if (in_.offset() - checksummed_ >= kChecksumStride) checksum_up_to(in_.offset());
+    }
+    verify_checksum();
+  }
+
+  std::size_t offset_of_record() const { return summary_.size + record_offset_; }
+
   void read_magic() {
     if (!starts_with_snapshot(bytes_)) throw InvalidInput("this is not an RDB snapshot");
     const std::string_view magic = in_.take(kWrittenMagic.size());
@@ -122,12 +141,21 @@ class SnapshotReader {
 
   void read_key(Type type) {
     const std::string_view key = in_.string(name_scratch_);
-    const std::optional<Millis> deadline = std::exchange(deadline_, std::nullopt);
     DecodedValue decoded = read_value_of(key, type);
+    const std::optional<Millis> deadline = std::exchange(deadline_, std::nullopt);
     if (auto* value = std::get_if<types::Value>(&decoded)) {
-      visitor_.on_key({db_, key, std::move(*value), deadline, in_.offset()});
+      visit({db_, key, std::move(*value), deadline, summary_.size + in_.offset()});
     } else if (const auto* foreign = std::get_if<ForeignValue>(&decoded)) {
       report_unsupported(foreign->type_name, key);
+      visitor_.on_skipped_key(db_, key);
+    }
+  }
+
+  void visit(Record&& record) {
+    try {
+      visitor_.on_key(std::move(record));
+    } catch (const InvalidInput& error) {
+      throw ReadError(error.what(), offset_of_record());
     }
   }
 
@@ -144,7 +172,7 @@ class SnapshotReader {
     if (on_unsupported_ == OnUnsupported::kFail) {
       throw UnsupportedType(fmt::format("{} holds an unsupported type: {}",
                                         key ? describe(*key) : "the snapshot", type_name),
-                            record_offset_);
+                            offset_of_record());
     }
     ++summary_.skipped[type_name];
   }
@@ -153,20 +181,27 @@ class SnapshotReader {
     return fmt::format("key {} in database {}", quote(key.substr(0, kQuotedKeyBytes)), db_);
   }
 
-  void catch_up_checksum() {
-    checksum_ = crc64(bytes_.substr(checksummed_, in_.offset() - checksummed_), checksum_);
-    checksummed_ = in_.offset();
+  void checksum_up_to(std::size_t offset) {
+    checksum_ = crc64(bytes_.substr(checksummed_, offset - checksummed_), checksum_);
+    checksummed_ = offset;
   }
 
   void verify_checksum() {
     if (version_ < kFirstChecksumVersion) return;
-    catch_up_checksum();
+    const std::size_t end = in_.offset();
     const auto stored = in_.fixed<std::uint64_t>();  // zero if the writer had checksums off
-    if (stored != 0 && stored != checksum_) throw InvalidInput("the checksum does not match");
+    checksum_up_to(end);
+    if (stored != 0 && stored != checksum_) {
+      throw ReadError("the checksum does not match", offset_of_record());
+    }
   }
 
+  // The piece being read, and places in it.
   std::string_view bytes_;
-  Decoder in_;
+  Decoder in_{bytes_};
+  std::size_t record_offset_ = 0;
+  std::size_t checksummed_ = 0;
+
   Visitor& visitor_;
   OnUnsupported on_unsupported_;
   ReadSummary summary_;
@@ -174,12 +209,10 @@ class SnapshotReader {
   unsigned version_ = 0;
   int db_ = 0;
   std::optional<Millis> deadline_;
-  std::size_t record_offset_ = 0;
-  std::size_t checksummed_ = 0;
   std::uint64_t checksum_ = 0;
+  std::size_t worth_retrying_ = 0;
+  bool ended_ = false;
 };
-
-}  // namespace
 
 ReadError::ReadError(std::string_view cause, std::size_t offset)
     : InvalidInput(fmt::format("{} (at offset {})", cause, offset)), offset_(offset) {}
@@ -189,7 +222,20 @@ bool starts_with_snapshot(std::string_view bytes) {
 }
 
 ReadSummary read_snapshot(std::string_view bytes, Visitor& visitor, OnUnsupported on_unsupported) {
-  return SnapshotReader(bytes, visitor, on_unsupported).read();
+  SnapshotReader reader(visitor, on_unsupported);
+  reader.read(bytes, true);
+  return reader.summary();
 }
+
+SnapshotStream::SnapshotStream(Visitor& visitor, OnUnsupported on_unsupported)
+    : reader_(std::make_unique<SnapshotReader>(visitor, on_unsupported)) {}
+
+SnapshotStream::~SnapshotStream() = default;
+
+std::size_t SnapshotStream::read(std::string_view bytes, bool is_last) {
+  return reader_->read(bytes, is_last);
+}
+
+const ReadSummary& SnapshotStream::summary() const { return reader_->summary(); }
 
 }  // namespace cardis::rdb

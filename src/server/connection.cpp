@@ -1,5 +1,7 @@
 #include "server/connection.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +11,7 @@
 namespace cardis::server {
 namespace {
 
+using engine::ClientKind;
 using engine::Counter;
 using engine::SessionState;
 
@@ -87,7 +90,15 @@ void Connection::close() {
   loop_.executor().reset(session_);
   absorption_timer_.cancel();
   ErrorCode error;
-  std::ignore = socket_.close(error);
+  if (session_.status.kind == ClientKind::kReplica) {
+    // Its sender holds a duplicate, so closing alone would leave the socket in this loop's epoll
+    // set.
+    ::close(socket_.release(error));
+  } else {
+    std::ignore = socket_.close(error);
+  }
+  session_.subscriber.reset();
+  session_.peer.reset();
   loop_.forget(self);
 }
 
@@ -108,7 +119,8 @@ void Connection::check_each_second(Millis now) {
   }
   if (session_.state == SessionState::kSuspended) {
     if (input_ended_) close();
-  } else if (timeout != 0 && idle > timeout && !held_) {
+  } else if (timeout != 0 && idle > timeout && !held_ &&
+             session_.status.kind == ClientKind::kNormal) {
     close();
   }
 }
@@ -216,6 +228,8 @@ bool Connection::can_run() const {
 void Connection::deliver() {
   if (closed()) return;
   if (session_.state == SessionState::kKilled) return close();
+  // All that a replica receives comes from its sender.
+  if (session_.status.kind == ClientKind::kReplica) session_.reply.buffer().clear();
   if (session_.reply.overflowed()) {
     return drop(Counter::kOutputLimitDisconnections, "its replies exceeded client-output-limit");
   }

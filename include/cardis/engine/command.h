@@ -43,6 +43,8 @@ constexpr Flags kRoaming = 1U << 10;
 constexpr Flags kSecret = 1U << 11;
 /// EXEC: it takes the keys and flags of the queued commands.
 constexpr Flags kRunsQueue = 1U << 12;
+/// Allowed on a RESP2 connection that is subscribed to a channel.
+constexpr Flags kWhileListening = 1U << 13;
 
 /// Which arguments are keys. Positions count the command's name as 0.
 struct KeyPositions {

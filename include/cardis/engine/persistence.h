@@ -43,8 +43,10 @@ class Persistence {
 
   /// Takes a snapshot in its turn and waits for the end, which rethrows what a hook threw. The
   /// hooks run on the snapshot thread and hold up other snapshots and shutdown, so `write` must
-  /// give up on a peer that has stalled.
-  void stream_snapshot(const SnapshotHooks& hooks);
+  /// give up on a peer that has stalled. `on_turn` runs just before the stripes are locked.
+  void stream_snapshot(const SnapshotHooks& hooks, const std::function<void()>& on_turn = {});
+  /// Throws if the running snapshot must give way. A `write` hook calls it while it waits.
+  void check_interruption() const;
 
   /// Replaces all data with that of `loaded`, and waits only for that. `at_swap` runs with every
   /// stripe locked. A new log is then written in the background. Until it is complete, a restart

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <string>
 
@@ -12,8 +13,13 @@
 #include "cardis/resp/writer.h"
 #include "cardis/store/watcher.h"
 
+namespace cardis::replication {
+struct Peer;
+}
+
 namespace cardis::engine {
 
+class Subscriber;
 struct Session;
 
 /// Runs a task on a session's own thread, between commands; its replies and state are then acted
@@ -64,6 +70,8 @@ struct Session {
   std::uint64_t observed = 0;
   /// The latest error reply, also from inside EXEC, for callers that do not read `reply`.
   std::string last_error;
+  /// If set, it runs in place of each command's handler, inside EXEC too.
+  std::function<void(Call&)> interceptor;
 
   // Set before the session joins the Clients, and constant from then on.
   std::uint64_t id = 0;
@@ -100,6 +108,14 @@ struct Session {
     Relaxed<std::uint64_t> commands;
   };
   Status status;
+
+  // Other threads reach the fields above through these, so they come last and go first.
+  /// Null unless it is subscribed to a channel.
+  std::shared_ptr<Subscriber> subscriber;
+  /// Null until it uses a replication command.
+  std::shared_ptr<replication::Peer> peer;
+  /// Whether messages take the place of replies, so that only a few commands may run.
+  bool is_listening() const { return subscriber && reply.protocol() == 2; }
 
   /// Refreshes the parts of `status` that mirror the fields above.
   void publish_status();

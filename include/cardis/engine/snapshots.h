@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -9,10 +10,7 @@
 #include "cardis/base/function_ref.h"
 #include "cardis/rdb/reader.h"
 #include "cardis/rdb/writer.h"
-
-namespace cardis::store {
-class Keyspace;
-}
+#include "cardis/store/transaction.h"
 
 /// A keyspace to RDB bytes and back, for snapshot files, log bases and replicas alike.
 namespace cardis::engine {
@@ -23,6 +21,8 @@ struct SnapshotHooks {
   FunctionRef<std::span<const rdb::AuxField>()> at_instant;
   /// Receives the bytes in order, with no stripe locked. It may throw to give up.
   FunctionRef<void(std::string_view bytes)> write;
+  /// Optional. Sees each value before `write` gets its bytes, on any thread and under its lock.
+  std::function<void(const types::Value&)> inspect;
 };
 
 /// Writes the keyspace as it is at one instant, while clients go on. One runs at a time, so in a
@@ -36,6 +36,19 @@ struct LoadOptions {
   std::optional<Millis> now;
   /// The file that the bytes are in, if any, to be told how far reading has got.
   MappedFile* file = nullptr;
+};
+
+/// Puts keys in a keyspace that no other thread uses. They are all there once it is destroyed.
+class KeyLoader : public rdb::Visitor {
+ public:
+  KeyLoader(store::Keyspace& keyspace, const LoadOptions& options);
+
+  void on_key(rdb::Record&& record) override;
+
+ private:
+  store::Transaction txn_;
+  int database_count_;
+  LoadOptions options_;
 };
 
 /// Adds a snapshot's keys to a keyspace that no other thread uses. Throws rdb::ReadError, leaving

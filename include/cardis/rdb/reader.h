@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -46,6 +47,8 @@ class Visitor {
 
   virtual void on_key(Record&& record) = 0;
   virtual void on_aux(std::string_view /*name*/, std::string_view /*value*/) {}
+  /// A key that OnUnsupported::kSkip left out.
+  virtual void on_skipped_key(int /*db*/, std::string_view /*key*/) {}
 };
 
 enum class OnUnsupported { kFail, kSkip };
@@ -64,5 +67,23 @@ bool starts_with_snapshot(std::string_view bytes);
 /// ReadError. The checksum comes last, so what was visited is sound only once this returns.
 ReadSummary read_snapshot(std::string_view bytes, Visitor& visitor,
                           OnUnsupported on_unsupported = OnUnsupported::kFail);
+
+class SnapshotReader;
+
+/// Reads a snapshot while it arrives, so that no more than about one value has to be buffered.
+class SnapshotStream {
+ public:
+  SnapshotStream(Visitor& visitor, OnUnsupported on_unsupported);
+  ~SnapshotStream();
+
+  /// Visits the whole records at the start of `bytes` and returns their length. The next call must
+  /// start with the rest. Throws ReadError, at the latest when told that no more will come.
+  std::size_t read(std::string_view bytes, bool is_last);
+  /// Complete once the last bytes have been read.
+  const ReadSummary& summary() const;
+
+ private:
+  std::unique_ptr<SnapshotReader> reader_;
+};
 
 }  // namespace cardis::rdb

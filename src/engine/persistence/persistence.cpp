@@ -82,12 +82,21 @@ void Persistence::rewrite(Done done) {
   submit({[this] { rewrite_now(); }, &rewrites_, std::move(done)});
 }
 
-void Persistence::stream_snapshot(const SnapshotHooks& hooks) {
+void Persistence::stream_snapshot(const SnapshotHooks& hooks,
+                                  const std::function<void()>& on_turn) {
   const auto write = [&](std::string_view bytes) {
-    if (saver_->interrupted) throw Interrupted();
+    check_interruption();
     hooks.write(bytes);
   };
-  run_and_wait([&] { write_snapshot(instance_.keyspace, {hooks.at_instant, write}); }, false);
+  const auto take = [&] {
+    if (on_turn) on_turn();
+    write_snapshot(instance_.keyspace, {hooks.at_instant, write, hooks.inspect});
+  };
+  run_and_wait(take, false);
+}
+
+void Persistence::check_interruption() const {
+  if (saver_->interrupted) throw Interrupted();
 }
 
 void Persistence::replace_data(store::Keyspace& loaded, FunctionRef<void()> at_swap) {

@@ -16,36 +16,28 @@ void encode_entry(store::Chunk& chunk, int db, const store::Entry& entry) {
   chunk.db = db;
 }
 
-class KeyLoader final : public rdb::Visitor {
- public:
-  KeyLoader(store::Keyspace& keyspace, const LoadOptions& options)
-      : txn_(keyspace), database_count_(keyspace.database_count()), options_(options) {
-    txn_.declare_all();
-    txn_.begin(options.now.value_or(system_clock().now()), store::Mode::kReplay);
-  }
-
-  void on_key(rdb::Record&& record) override {
-    if (options_.file != nullptr) options_.file->done_before(record.end_offset);
-    if (record.db >= database_count_) {
-      throw InvalidInput(
-          fmt::format("there are keys in database {}; raise the setting `databases`", record.db));
-    }
-    if (record.deadline && options_.now && *record.deadline < *options_.now) return;
-    txn_.select(record.db);
-    if (txn_.peek(record.key) != nullptr) {
-      throw InvalidInput(fmt::format("key {} appears twice", quote(record.key.substr(0, 200))));
-    }
-    txn_.put(record.key, std::move(record.value), record.deadline.value_or(store::kNoDeadline));
-    txn_.settle();
-  }
-
- private:
-  store::Transaction txn_;
-  int database_count_;
-  const LoadOptions& options_;
-};
-
 }  // namespace
+
+KeyLoader::KeyLoader(store::Keyspace& keyspace, const LoadOptions& options)
+    : txn_(keyspace), database_count_(keyspace.database_count()), options_(options) {
+  txn_.declare_all();
+  txn_.begin(options.now.value_or(system_clock().now()), store::Mode::kReplay);
+}
+
+void KeyLoader::on_key(rdb::Record&& record) {
+  if (options_.file != nullptr) options_.file->done_before(record.end_offset);
+  if (record.db >= database_count_) {
+    throw InvalidInput(
+        fmt::format("there are keys in database {}; raise the setting `databases`", record.db));
+  }
+  if (record.deadline && options_.now && *record.deadline < *options_.now) return;
+  txn_.select(record.db);
+  if (txn_.peek(record.key) != nullptr) {
+    throw InvalidInput(fmt::format("key {} appears twice", quote(record.key.substr(0, 200))));
+  }
+  txn_.put(record.key, std::move(record.value), record.deadline.value_or(store::kNoDeadline));
+  txn_.settle();
+}
 
 void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
   std::uint64_t checksum = 0;
@@ -53,9 +45,13 @@ void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
     checksum = crc64(bytes, checksum);
     hooks.write(bytes);
   };
+  const auto encode = [&](store::Chunk& chunk, int db, const store::Entry& entry) {
+    if (hooks.inspect) hooks.inspect(entry.value());
+    encode_entry(chunk, db, entry);
+  };
   Buffer ends;
   {
-    store::Snapshot snapshot(keyspace, encode_entry,
+    store::Snapshot snapshot(keyspace, encode,
                              [&] { rdb::write_header(ends, hooks.at_instant()); });
     write(ends.view());
     for (auto chunk = snapshot.next(); !chunk.empty(); chunk = snapshot.next()) write(chunk);

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
+#include <optional>
 
 #include "cardis/base/log.h"
 #include "cardis/commands/counter_defaults.h"
@@ -9,6 +10,7 @@
 #include "cardis/config/command_line.h"
 #include "cardis/engine/instance.h"
 #include "cardis/engine/persistence.h"
+#include "cardis/replication/node.h"
 #include "cardis/server/process.h"
 #include "cardis/server/server.h"
 #include "cardis/types/hll/registers.h"
@@ -51,8 +53,14 @@ void serve(const config::Startup& startup) {
   };
   server::Server server(instance, {.on_termination_signal = stop_if_safe, .trim_heap = trim_heap});
   engine::Persistence persistence(instance);
+  std::optional<replication::Node> node(std::in_place, instance);
+  instance.stop_serving = [&] {
+    node->flush();
+    server.stop();
+  };
   const server::PidFile pid_file(settings->pidfile);
   server.run();
+  node.reset();  // A primary's stream is the last source of writes.
   if (!persistence.close()) throw std::runtime_error("the last writes could not be saved");
 }
 

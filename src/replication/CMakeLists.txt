@@ -1,0 +1,1 @@
+cardis_module(replication PUBLIC cardis_engine)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace cardis::replication {
+
+/// Ends one connection between a primary and a replica. The next may fare better.
+struct LinkError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The primary sent something that this server cannot reproduce, and would send it again.
+struct Divergence : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A replica cannot be served. The message is an error reply, starting with its code.
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace cardis::replication

@@ -1,0 +1,192 @@
+#include "replication/link.h"
+
+#include <fmt/core.h>
+
+#include <thread>
+#include <utility>
+
+#include "cardis/base/log.h"
+#include "cardis/base/text.h"
+#include "cardis/engine/persistence.h"
+#include "replication/errors.h"
+#include "replication/protocol.h"
+#include "replication/snapshot_receiver.h"
+
+namespace cardis::replication {
+namespace {
+
+constexpr Millis kAckInterval = 1000;
+/// How often the log is looked at while it holds up the stream or an acknowledgement.
+constexpr Millis kLogPollInterval = 10;
+constexpr std::size_t kLinkInputKept = 4 * 1024 * 1024;
+
+}  // namespace
+
+Link::Link(engine::Instance& instance, History& history, std::unique_ptr<Applier>& applier,
+           const config::Endpoint& primary, const std::stop_source& stop, Reporter report)
+    : instance_(instance),
+      history_(history),
+      applier_(applier),
+      stop_(stop.get_token()),
+      report_(std::move(report)),
+      socket_(primary, timeout(), stop_),
+      heard_at_(steady_now()) {
+  listing_.address = fmt::format("{}:{}", primary.host, primary.port);
+  listing_.socket = socket_.descriptor();
+  listing_.connected_at = instance_.clock.now();
+  listing_.status.kind = engine::ClientKind::kPrimary;
+  listing_.mailbox = [link = stop](const auto& task) mutable {
+    engine::Session stand_in;
+    task(stand_in);
+    if (stand_in.state == engine::SessionState::kKilled) link.request_stop();
+  };
+}
+
+Link::~Link() {
+  instance_.clients.remove(listing_);
+  history_.set_link_up(false);
+  applier_->drop_unfinished();
+}
+
+void Link::run() {
+  const Handshake::Outcome outcome = shake_hands();
+  if (outcome.resumed) {
+    history_.continue_as(outcome.point.id);
+    log::notice("Resumed the stream of {} at offset {}", listing_.address, outcome.point.offset);
+  } else {
+    report_([](LinkStatus& status) { status.state = LinkState::kSyncing; });
+    load_snapshot(outcome.point);
+  }
+  instance_.clients.add(listing_, SIZE_MAX);
+  history_.set_link_up(true);
+  report_progress();
+  follow_stream();
+}
+
+Handshake::Outcome Link::shake_hands() {
+  Handshake handshake(*instance_.config.current(), history_.resume_point());
+  while (true) {
+    Buffer output;
+    if (const auto outcome = handshake.advance(input_, output)) return *outcome;
+    socket_.send(output.view(), timeout());
+    receive(timeout());
+  }
+}
+
+/// The data that clients see is replaced only once all of the snapshot has been loaded and checked.
+void Link::load_snapshot(const Point& point) {
+  const Millis began = steady_now();
+  store::Keyspace loaded(instance_.keyspace.database_count());
+  Omissions omissions;
+  int db = 0;
+  {
+    SnapshotReceiver receiver(loaded, omissions,
+                              instance_.config.current()->skip_unsupported_types);
+    while (!receiver.receive(input_)) receive(timeout());
+    db = receiver.stream_db();
+    log::notice("Loaded a snapshot of {} bytes from {} in {} ms", receiver.summary().size,
+                listing_.address, steady_now() - began);
+    for (const auto& [type, count] : receiver.summary().skipped) {
+      log::warning("Left out as unsupported: {} ({})", type, count);
+    }
+  }
+  instance_.persistence->replace_data(loaded, [&] { history_.restart(point, db); });
+  if (omissions.any()) history_.note_omission();
+  applier_ = std::make_unique<Applier>(instance_, db, std::move(omissions));
+  heard_at_ = steady_now();
+}
+
+void Link::follow_stream() {
+  while (true) {
+    if (!input_.empty()) apply_input();
+    acknowledge_if_due();
+    receive(owes_ack_ ? kLogPollInterval : next_ack_at_ - steady_now());
+  }
+}
+
+/// Nothing is read from the socket while the log fails, so the primary does the buffering.
+void Link::apply_input() {
+  journal::Journal& journal = instance_.journal;
+  await_log([&] { return journal.admit(input_.size()) || awaits_first_rewrite(); });
+  std::size_t size = 0;
+  {
+    const auto frozen = history_.freeze();
+    try {
+      size = applier_->apply(input_.view());
+    } catch (const Divergence&) {
+      history_.forget();
+      throw;
+    }
+    history_.note_applied(size, applier_->db());
+    if (applier_->omissions().any()) history_.note_omission();
+  }
+  const auto advance = [&] { history_.backlog().append(input_.view().substr(0, size)); };
+  try {
+    journal.commit();
+    await_log([&] { return journal.committed() >= journal.appended(); });
+  } catch (const LinkError&) {
+    advance();  // What was applied must not be asked for again. It stays unacknowledged.
+    throw;
+  }
+  advance();
+  input_.consume(size);
+  input_.release_above(kLinkInputKept);
+  owes_ack_ |= applier_->take_ack_request();
+  report_progress();
+}
+
+void Link::await_log(FunctionRef<bool()> is_ready) {
+  while (!is_ready()) {
+    if (stop_.stop_requested()) throw LinkError("the connection was closed");
+    std::this_thread::sleep_for(std::chrono::milliseconds(kLogPollInterval));
+    heard_at_ = steady_now();
+  }
+}
+
+/// After a full sync, the stream is applied while the log is written anew.
+bool Link::awaits_first_rewrite() const {
+  return instance_.config.current()->appendonly && !instance_.persistence->status().logging;
+}
+
+/// Until the data is in the log, the last offset that was is repeated, which keeps the link alive.
+void Link::acknowledge_if_due() {
+  const Millis now = steady_now();
+  if (!owes_ack_ && now < next_ack_at_) return;
+  if (!awaits_first_rewrite() && instance_.journal.committed() >= instance_.journal.appended()) {
+    acknowledged_ = history_.backlog().end();
+    owes_ack_ = false;
+  } else if (now < next_ack_at_) {
+    return;
+  }
+  Buffer ack;
+  resp::append_command(ack, {"REPLCONF", "ACK", std::to_string(acknowledged_)});
+  socket_.send(ack.view(), timeout());
+  next_ack_at_ = now + kAckInterval;
+}
+
+void Link::receive(Millis patience) {
+  // A socket that was shut down goes on giving what had arrived.
+  if (stop_.stop_requested()) throw LinkError("the connection was closed");
+  if (socket_.receive_some(input_, patience) > 0) {
+    heard_at_ = steady_now();
+  } else if (steady_now() - heard_at_ >= timeout()) {
+    throw LinkError("it sent nothing for repl-timeout");
+  }
+}
+
+void Link::report_progress() {
+  const Millis now = instance_.clock.now();
+  listing_.status.active_at = now;
+  listing_.status.db = applier_->db();
+  report_([&](LinkStatus& status) {
+    status.state = LinkState::kConnected;
+    status.error.clear();
+    status.heard_at = now;
+    status.skipped_keys = applier_->omissions().keys();
+    status.skipped_commands = applier_->omissions().commands();
+  });
+}
+
+Millis Link::timeout() const { return instance_.config.current()->repl_timeout * 1000; }
+
+}  // namespace cardis::replication

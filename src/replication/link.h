@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "cardis/base/function_ref.h"
+#include "cardis/engine/instance.h"
+#include "replication/applier.h"
+#include "replication/handshake.h"
+#include "replication/history.h"
+#include "replication/socket.h"
+
+namespace cardis::replication {
+
+/// One connection to a primary, run by one thread.
+class Link {
+ public:
+  /// Applies a change to the status that others read.
+  using Reporter = std::function<void(FunctionRef<void(LinkStatus&)>)>;
+
+  /// Connects. A full sync replaces `applier`. CLIENT KILL requests `stop`, as others may.
+  Link(engine::Instance& instance, History& history, std::unique_ptr<Applier>& applier,
+       const config::Endpoint& primary, const std::stop_source& stop, Reporter report);
+  Link(const Link&) = delete;
+  ~Link();
+
+  /// Syncs and follows the stream, until it throws LinkError or Divergence.
+  [[noreturn]] void run();
+
+ private:
+  Handshake::Outcome shake_hands();
+  void load_snapshot(const Point& point);
+  [[noreturn]] void follow_stream();
+  void apply_input();
+  void await_log(FunctionRef<bool()> is_ready);
+  bool awaits_first_rewrite() const;
+  void acknowledge_if_due();
+  void receive(Millis patience);
+  void report_progress();
+  Millis timeout() const;
+
+  engine::Instance& instance_;
+  History& history_;
+  std::unique_ptr<Applier>& applier_;
+  const std::stop_token stop_;
+  const Reporter report_;
+  Socket socket_;
+  /// Stands for the link in CLIENT LIST.
+  engine::Session listing_;
+
+  Buffer input_;
+  Millis heard_at_;
+  Millis next_ack_at_ = 0;
+  /// Whether the primary is waiting to hear of all that has been applied.
+  bool owes_ack_ = true;
+  Offset acknowledged_ = 0;
+};
+
+}  // namespace cardis::replication

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "cardis/engine/call.h"
+
+namespace cardis::replication {
+
+constexpr std::string_view kSkipAdvice = "; `skip-unsupported-types yes` leaves such keys out";
+
+/// Applies a stream without the keys of types that Cardis lacks, and keeps every other key right.
+///
+/// It rests on two facts. A primary sends only commands that succeeded there, so a key that one of
+/// them needs, and that is missing here, was left out. And most commands fail on a key of another
+/// type, so they either touch left-out keys only or none. The rest are handled one by one, and a
+/// command that is not known to be of either sort stops the link.
+class Omissions {
+ public:
+  using Words = std::vector<std::string_view>;
+
+  bool any() const { return keys_ + commands_ > 0; }
+  std::uint64_t keys() const { return keys_; }
+  std::uint64_t commands() const { return commands_; }
+
+  /// A key of the snapshot was left out.
+  void note_key(int db, std::string_view key);
+
+  /// What to run in place of a command that Cardis lacks: no words to skip it, or else a DEL of the
+  /// key that it overwrites. Unset if the command may do more than that.
+  static std::optional<Words> stand_in_for(resp::Args unknown);
+  void note_command() { ++commands_; }
+
+  /// A command without its condition that the keys exist, if it has one. They did on the primary.
+  static std::optional<Words> without_condition(const engine::Command& command, resp::Args args);
+
+  /// Runs a command that Cardis has, allowing for keys that are left out. Throws as a handler does.
+  void run(engine::Call& call);
+
+ private:
+  void restore(engine::Call& call);
+  bool transfer(engine::Call& call);
+  void check_and_track(engine::Call& call);
+
+  bool is_marked(int db, std::string_view key) const;
+  void mark(int db, std::string_view key);
+
+  std::uint64_t keys_ = 0;
+  std::uint64_t commands_ = 0;
+  /// By database, the hashed names of left-out keys that may have a deadline or a module's type:
+  /// all that a later command could inherit. Some may be gone, since emptying a key sends no DEL.
+  std::map<int, std::unordered_set<std::uint64_t>> marks_;
+};
+
+}  // namespace cardis::replication

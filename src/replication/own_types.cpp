@@ -1,0 +1,75 @@
+#include "replication/own_types.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "cardis/base/text.h"
+
+namespace cardis::replication {
+namespace {
+
+bool writes_own_type(resp::Args args) {
+  if (args.empty()) return false;
+  return is_own_command(args[0]) || (equals_ignoring_case(args[0], "restore") && args.size() > 3 &&
+                                     !holds_string_or_set(args[3]));
+}
+
+void refuse_own_entry(int db, const store::Entry& entry) {
+  if (!is_own_type(entry.value())) return;
+  throw own_type_refusal(fmt::format("holds the {} key {} in database {}",
+                                     entry.value().type_name(), quote(entry.key().substr(0, 100)),
+                                     db));
+}
+
+}  // namespace
+
+bool is_own_type(const types::Value& value) {
+  return value.kind() != types::Kind::kString && value.kind() != types::Kind::kSet;
+}
+
+bool holds_string_or_set(std::string_view payload) {
+  // The first byte is the type: a string, or a set as a list, an intset or a listpack.
+  constexpr std::string_view kSharedTypes("\x00\x02\x0b\x14", 4);
+  return !payload.empty() && kSharedTypes.find(payload.front()) != std::string_view::npos;
+}
+
+Refusal own_type_refusal(std::string_view cause) {
+  return Refusal(fmt::format(
+      "ERR only a Cardis replica can take Cardis's own types, and this server {}", cause));
+}
+
+void OwnKeyFinder::check() {
+  constexpr std::size_t kKeysPerStep = 256;
+  const std::lock_guard lock(mutex_);
+  store::Transaction txn(instance_.keyspace);
+  txn.begin(instance_.clock.now(), store::Mode::kReplay);  // A snapshot has expired keys too.
+  // One database more than there are, for the part of the first that lies before the cursor.
+  const int databases = instance_.keyspace.database_count();
+  for (int searched = 0; searched <= databases; ++searched, db_ = (db_ + 1) % databases) {
+    txn.select(db_);
+    do {
+      cursor_ = txn.scan(cursor_, kKeysPerStep,
+                         [&](const store::Entry& entry) { refuse_own_entry(db_, entry); });
+    } while (cursor_ != 0);
+  }
+}
+
+std::string_view OwnWriteScreen::pass(std::string_view bytes) {
+  held_.consume(std::exchange(cleared_, 0));
+  held_.append(bytes);
+  while (!stopped_by_) {
+    const auto batch = parser_.parse(held_.view().substr(cleared_), progress_);
+    if (batch.empty()) break;
+    for (const resp::Request& request : batch) {
+      if (writes_own_type(request.args)) {
+        stopped_by_ = to_upper(request.args[0]);
+        break;
+      }
+      cleared_ += request.input_size;
+    }
+  }
+  return held_.view().substr(0, cleared_);
+}
+
+}  // namespace cardis::replication

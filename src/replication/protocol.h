@@ -1,0 +1,44 @@
+#pragma once
+
+// What both ends of a link must agree on.
+//
+//   replica                               primary
+//   AUTH, REPLCONF ...               ->
+//   PSYNC id offset+1, or PSYNC ? -1 ->
+//                                    <-   +CONTINUE id, then the stream; or
+//                                    <-   +FULLRESYNC id offset
+//                                    <-   $length and a snapshot, or $EOF:mark, a snapshot, the
+//                                    mark
+//   REPLCONF ACK offset              ->
+//                                    <-   the stream
+//
+// Until the snapshot starts, the primary may send bare newlines to show that it is there.
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cardis/base/buffer.h"
+#include "cardis/base/clock.h"
+
+namespace cardis::replication {
+
+constexpr std::size_t kIdSize = 40;
+constexpr std::size_t kEndMarkSize = 40;
+constexpr std::string_view kEndMarkPrefix = "$EOF:";
+/// The snapshot's header field for the database that is selected where the stream starts.
+constexpr std::string_view kStreamDbField = "repl-stream-db";
+
+/// Removes the next line that is not blank, and returns it without its end, if it is all there.
+/// Throws LinkError if it is longer than any that a primary sends.
+std::optional<std::string> take_line(Buffer& input);
+
+/// For timeouts, which a change of the wall clock must not set off.
+inline Millis steady_now() {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+}
+
+}  // namespace cardis::replication
