@@ -23,7 +23,7 @@ std::string respell_duration(std::string_view text) {
 }  // namespace
 
 Counters::Counters(Connection& connection, const CounterOptions& options)
-    : connection_(connection) {
+    : connection_(connection), exact_(options.exact) {
   if (!options.bucket.empty()) {
     settings_.push_back({"--bucket", "bucket", respell_duration(options.bucket)});
   }
@@ -59,6 +59,7 @@ void Counters::create(const std::vector<std::string_view>& keys) {
   for (const Setting& setting : settings_) {
     command.insert(command.end(), {setting.keyword, setting.value});
   }
+  if (exact_) command.emplace_back("exact");
   Buffer commands;
   for (const std::string_view key : keys) {
     command[1] = key;
@@ -91,10 +92,14 @@ const BucketRule* Counters::adopt(std::string_view key, const resp::Reply& info)
                                    excerpt(key), setting.keyword, actual, setting.value,
                                    setting.flag));
   }
+  const bool exact = info.field("exact").integer == 1;
+  if (exact_ && !exact) {
+    throw InvalidInput(excerpt(key) + " exists and is not exact; drop --exact or use another key");
+  }
   const std::string zone(info.field("tz").text);
   const Millis length = types::uv::parse_duration(info.field("bucket").text);
-  const auto [rule, is_new] = rules_.try_emplace({zone, length});
-  if (is_new) rule->second = {types::uv::Zone::named(zone), length};
+  const auto [rule, is_new] = rules_.try_emplace({zone, length, exact});
+  if (is_new) rule->second = {types::uv::Zone::named(zone), length, exact};
   return &rule->second;
 }
 

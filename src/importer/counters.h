@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "cardis/importer/options.h"
@@ -14,10 +14,11 @@
 
 namespace cardis::importer {
 
-/// How a counter cuts time into buckets.
+/// How a counter cuts time into buckets, and what it takes into them.
 struct BucketRule {
   types::uv::Zone zone;
   Millis length = 0;
+  bool integers_only = false;
 };
 
 /// Creates the counters that an import needs, and learns the rules of those that exist: ids may
@@ -43,7 +44,8 @@ class Counters {
 
   Connection& connection_;
   std::vector<Setting> settings_;
-  std::map<std::pair<std::string, Millis>, BucketRule> rules_;
+  bool exact_;
+  std::map<std::tuple<std::string, Millis, bool>, BucketRule> rules_;
   boost::unordered_flat_map<std::string, const BucketRule*, KeyHash> known_;
   std::size_t known_bytes_ = 0;
 };

@@ -56,6 +56,8 @@ void declare_counter_options(CLI::App& app, Options& options) {
       ->excludes(plain);
   app.add_option("--precision", counter.precision, "Sketch precision, from 10 to 18")
       ->excludes(plain);
+  app.add_flag("--exact", counter.exact, "Count exactly; ids must be unsigned integers")
+      ->excludes(plain);
 }
 
 void declare_server_options(CLI::App& app, ServerOptions& server) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cardis/base/text.h"
 #include "cardis/resp/request.h"
 #include "importer/text.h"
 
@@ -39,13 +40,14 @@ void Uploader::wait() {
 }
 
 void Uploader::upload() {
-  grouping_.arrange(batch_, counters_ ? counters_->prepare(batch_.keys())
-                                      : std::vector<const BucketRule*>(batch_.keys().size()));
+  const auto rules = counters_ ? counters_->prepare(batch_.keys())
+                               : std::vector<const BucketRule*>(batch_.keys().size());
+  grouping_.arrange(batch_, rules);
   commands_.clear();
   visits_of_command_.clear();
   for (const Grouping::Group& group : grouping_.groups()) {
     for (Visits rest = grouping_.members(group); !rest.empty();) {
-      const std::size_t count = std::min(rest.size(), kIdsPerCommand);
+      const std::size_t count = fit_in_command(rest, rules[group.key]);
       encode(group, rest.first(count));
       rest = rest.subspan(count);
     }
@@ -54,6 +56,16 @@ void Uploader::upload() {
                        [this](std::size_t command, const resp::Reply& reply) {
                          account(visits_of_command_[command], reply);
                        });
+}
+
+std::size_t Uploader::fit_in_command(Visits visits, const BucketRule* rule) const {
+  visits = visits.first(std::min(visits.size(), kIdsPerCommand));
+  if (rule == nullptr || !rule->integers_only) return visits.size();
+  // An id that the server will refuse goes alone, or it would take good ones with it.
+  const auto misfit = std::find_if(visits.begin(), visits.end(), [this](std::uint32_t visit) {
+    return !parse_integer<std::uint64_t>(batch_.id(batch_.visits()[visit]));
+  });
+  return std::max<std::size_t>(misfit - visits.begin(), 1);
 }
 
 void Uploader::encode(const Grouping::Group& group, Visits visits) {

@@ -32,6 +32,8 @@ class Uploader {
   using Visits = std::span<const std::uint32_t>;
 
   void upload();
+  /// How many of `visits`, from the first, go into one command.
+  std::size_t fit_in_command(Visits visits, const BucketRule* rule) const;
   void encode(const Grouping::Group& group, Visits visits);
   void account(Visits visits, const resp::Reply& reply);
 

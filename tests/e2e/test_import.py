@@ -255,12 +255,20 @@ def test_counter_options(cardis):
     assert "cannot create" in run(cardis, "--key=q", *COUNTERS[2:], "--bucket=7m", data=data).stderr
 
 
+def test_a_bad_id_for_an_exact_counter_costs_only_its_row(cardis):
+    data = "ts,user_id,page\n" + "".join(f"2026-03-14,{user},p\n" for user in "12x34")
+    result = run(cardis, *COUNTERS, "--exact", data=data)
+    assert result.stderr.startswith("standard input:4: ")
+    assert result.stderr.count("\n") == 1
+    assert cardis.call("UV.COUNT", "p", "-", "+") == 4
+
+
 def test_a_file_of_several_batches(cardis):
     rows = [(1773446400 + n % 3 * 86400, n % 997, n // 200_000) for n in range(600_000)]
     visitors = defaultdict(set)
     for when, user, page in rows:
         visitors[page, when].add(user)
-    data = "ts,user_id,page\n" + "".join("%d,%d,%d\n" % row for row in rows)
+    data = "ts,user_id,page\n" + "".join(f"{when},{user},{page}\n" for when, user, page in rows)
     assert run(cardis, *COUNTERS, data=data).stdout.startswith("Imported 600,000 rows")
     for (page, when), users in visitors.items():
         assert cardis.call("UV.COUNT", page, when * 1000, when * 1000) == len(users)

@@ -25,6 +25,7 @@ struct CounterOptions {
   std::string zone;
   std::string retention;
   std::string precision;
+  bool exact = false;
 };
 
 struct Options {
