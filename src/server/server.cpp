@@ -12,6 +12,7 @@
 #include "cardis/base/log.h"
 #include "cardis/server/process.h"
 #include "server/endpoints.h"
+#include "server/http/dashboard.h"
 #include "server/listener.h"
 #include "server/loop.h"
 
@@ -34,6 +35,7 @@ struct Server::Parts {
   std::list<Listener> listeners;
   std::optional<asio::signal_set> signals;
   std::string unix_socket;
+  std::optional<http::Dashboard> dashboard;
 
   ~Parts() {
     if (!unix_socket.empty()) unlink(unix_socket.c_str());
@@ -77,6 +79,7 @@ Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_uniqu
   if (parts_->listeners.empty()) {
     throw std::runtime_error("Nowhere to listen: set 'port' and 'bind', or 'unixsocket'");
   }
+  if (settings->http_port != 0) parts_->dashboard.emplace(instance);
 
   if (parts_->hooks.on_termination_signal) {
     parts_->signals.emplace(context, SIGTERM, SIGINT);
@@ -92,8 +95,10 @@ void Server::run() {
   for (Loop& loop : parts_->loops) {
     if (&loop != &parts_->loops.front()) threads.emplace_back([&loop] { loop.run(); });
   }
+  if (parts_->dashboard) parts_->dashboard->start();
   log::notice("Ready to accept connections, on {} event loops", parts_->loops.size());
   parts_->loops.front().run();
+  parts_->dashboard.reset();
 }
 
 void Server::stop() {
