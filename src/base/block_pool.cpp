@@ -27,7 +27,7 @@ constexpr bool kEnabled = true;
 
 // Sparse sketches fall in the small classes. The large class is a dense sketch with its annex.
 constexpr std::size_t kStep = 32;
-constexpr std::size_t kSmallAbove = 256;
+constexpr std::size_t kSmallAbove = 128;
 constexpr std::size_t kSmallUpTo = 3072;
 constexpr std::size_t kLargeAbove = 12288;
 constexpr std::size_t kLargeUpTo = 12480;
@@ -136,7 +136,9 @@ class alignas(64) SizeClass {
     Slab& slab = *reinterpret_cast<Slab*>(start);
     std::unique_lock lock(mutex_);
     slab.freed = new (block) FreeBlock{slab.freed};
-    if (slab.in_use-- == blocks_per_slab_) with_room_.push_front(slab);
+    // Going to the back gives a slab time to empty. Sketches that grew into a class together leave
+    // it together, and newcomers placed among them would keep all their slabs resident.
+    if (slab.in_use-- == blocks_per_slab_) with_room_.push_back(slab);
     if (slab.in_use > 0) return;
     with_room_.erase(with_room_.iterator_to(slab));
     --slabs_;
