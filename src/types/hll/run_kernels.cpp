@@ -23,8 +23,7 @@ using std::uint8_t;
 
 // A run at a time: right for any bytes, and slow because each run's kind is unpredictable.
 
-HWY_NOINLINE Found find_run_plainly(std::string_view sketch, Boundary at,
-                                                   uint32_t index) {
+HWY_NOINLINE Found find_run_plainly(std::string_view sketch, Boundary at, uint32_t index) {
   bool follows_val = false;
   while (at.offset < sketch.size()) {
     const Run run = run_at(sketch, at.offset);
@@ -125,7 +124,9 @@ class RunDecoder {
   };
 
   /// The rule above would take a header that ends like an XZERO for one.
-  static bool suits(std::string_view sketch) { return !is_xzero(bytes_of(sketch)[kHeaderSize - 1]); }
+  static bool suits(std::string_view sketch) {
+    return !is_xzero(bytes_of(sketch)[kHeaderSize - 1]);
+  }
   /// The rule for one byte: 1 or 0.
   static uint32_t is_second(const uint8_t* byte) {
     return uint32_t{is_xzero(byte[-1])} & uint32_t{!is_xzero(byte[-2])};
@@ -240,7 +241,9 @@ HWY_INLINE void visit_pairs(const RunDecoder::Pairs& pairs, Visit visit) {
   HWY_ALIGN uint16_t lanes[3][kPairCount];
   hn::Store(hn::Sub(end, one), kPairs, lanes[0]);
   hn::Store(hn::IfThenZeroElse(unusual, value), kPairs, lanes[1]);
-  asm("" : "+m"(lanes));  // loads are far cheaper than the lane extractions that compilers would prefer
+  asm(""
+      : "+m"(
+          lanes));  // loads are far cheaper than the lane extractions that compilers would prefer
 #pragma GCC unroll 32
   for (size_t i = 0; i < kPairCount; ++i) visit(lanes[0][i], static_cast<uint8_t>(lanes[1][i]));
 
@@ -317,8 +320,8 @@ bool merge_runs(std::span<std::uint8_t, kRegisters> registers, std::string_view 
 std::optional<Histogram> histogram_of_runs(std::string_view sketch) {
   Histogram histogram{};
   if (!HWY_DYNAMIC_DISPATCH(count_values_kernel)(histogram, sketch)) return std::nullopt;
-  histogram[0] =
-      std::accumulate(histogram.begin() + 1, histogram.end(), std::uint32_t{kRegisters}, std::minus());
+  histogram[0] = std::accumulate(histogram.begin() + 1, histogram.end(), std::uint32_t{kRegisters},
+                                 std::minus());
   return histogram;
 }
 

@@ -55,7 +55,8 @@ class SkipIndex {
 
  private:
   static constexpr std::size_t kMarks = 12;
-  static constexpr std::size_t kSpacing = kRegisters / kMarks + 1;  // mark i is not beyond i of these
+  static constexpr std::size_t kSpacing =
+      kRegisters / kMarks + 1;  // mark i is not beyond i of these
 
   std::array<std::uint16_t, kMarks> offsets_;
   std::array<std::uint16_t, kMarks> firsts_;
