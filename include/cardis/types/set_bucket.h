@@ -86,14 +86,15 @@ class SetBucket {
   static Head head_for(const HashedMember& member) {
     const std::uint64_t chance = member.hash >> 48;  // the low bits chose the bucket
     const std::size_t size = member.bytes.size();
-    if (size > kMaxPacked) return static_cast<Head>(chance % kLongTags << 7 | sizeof member.bytes);
+    if (size > kMaxPacked)
+      return static_cast<Head>(chance % kLongTags << 7 | sizeof(std::string_view));
     return static_cast<Head>((kLongTags + (chance * (kTags - kLongTags) >> 16)) << 7 | size);
   }
   static bool is_long(Head head) { return head >> 7 < kLongTags; }
   static std::string_view member_in(Head head, const char* body) {
     std::string_view member(body, head & kLengthBits);
     if (is_long(head)) [[unlikely]] {
-      std::memcpy(static_cast<void*>(&member), body, sizeof member);
+      std::memcpy(static_cast<void*>(&member), body, sizeof(std::string_view));
     }
     return member;
   }

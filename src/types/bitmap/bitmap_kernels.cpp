@@ -36,9 +36,9 @@ HWY_INLINE void store(Vector vector, char* to, size_t size = kWidth) {
 HWY_INLINE void prefetch_beyond(const char* from, size_t size) {
   constexpr std::uintptr_t kAhead = 1024;
   for (size_t line = 0; line < size; line += 64) {
+    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + kAhead + line;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the string
-    __builtin_prefetch(
-        reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(from) + kAhead + line));
+    __builtin_prefetch(reinterpret_cast<const char*>(address));
   }
 }
 
