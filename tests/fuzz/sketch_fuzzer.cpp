@@ -13,8 +13,8 @@ namespace {
 
 namespace hll = cardis::types::hll;
 using cardis::fuzz::require;
-using cardis::testing::SketchModel;
 using cardis::types::String;
+using hll::SketchModel;
 
 void check_reading(const String& sketch, const SketchModel& model) {
   const auto expected = model.registers();

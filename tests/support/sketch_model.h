@@ -11,13 +11,11 @@
 #include "cardis/types/hll/registers.h"
 #include "cardis/types/hll/sketch.h"
 
-namespace cardis::testing {
+namespace cardis::types::hll {
 
 /// Redis's rules for a sketch, as plainly as they can be put: what the fast code must match.
 class SketchModel {
  public:
-  using Registers = types::hll::Registers;
-
   /// `sketch` must pass is_sketch().
   SketchModel(std::string_view sketch, std::size_t limit) : bytes_(sketch), limit_(limit) {}
 
@@ -28,7 +26,7 @@ class SketchModel {
     Registers values{};
     if (dense()) {
       const auto* packed = reinterpret_cast<const std::uint8_t*>(&bytes_[kBody]);
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] = types::hll::get_packed(packed, i);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = get_packed(packed, i);
       return values;
     }
     std::size_t next = 0;
@@ -40,12 +38,10 @@ class SketchModel {
     return next == values.size() ? std::optional(values) : std::nullopt;
   }
 
-  types::hll::AddResult add(const std::vector<std::string_view>& ids) {
-    using types::hll::AddResult;
+  AddResult add(const std::vector<std::string_view>& ids) {
     const std::string before = bytes_;
-    const bool sound = std::all_of(ids.begin(), ids.end(), [&](std::string_view id) {
-      return raise(types::hll::slot_of(types::hll::hash(id)));
-    });
+    const bool sound = std::all_of(ids.begin(), ids.end(),
+                                   [&](std::string_view id) { return raise(slot_of(hash(id))); });
     const bool changed = bytes_ != before;
     if (changed) mark_stale();
     if (!sound) return AddResult::kCorrupt;
@@ -61,7 +57,7 @@ class SketchModel {
   }
 
   /// False if it meets corruption.
-  bool raise(types::hll::Slot slot) {
+  bool raise(Slot slot) {
     if (dense() || slot.rank > 32) return raise_dense(slot);
     std::size_t at = kBody;
     std::size_t previous = kBody;
@@ -84,7 +80,7 @@ class SketchModel {
   }
 
  private:
-  static constexpr std::size_t kBody = types::hll::kHeaderSize;
+  static constexpr std::size_t kBody = kHeaderSize;
 
   struct Run {
     std::size_t value, length, size;
@@ -120,19 +116,19 @@ class SketchModel {
     }
   }
 
-  bool raise_dense(types::hll::Slot slot) {
+  bool raise_dense(Slot slot) {
     const auto packed = [&] { return reinterpret_cast<std::uint8_t*>(&bytes_[kBody]); };
     if (!dense()) {
       const std::optional<Registers> values = registers();
       if (!values) return false;
-      bytes_.resize(types::hll::kDenseSize);
+      bytes_.resize(kDenseSize);
       bytes_[4] = 0;
       for (std::size_t i = 0; i < values->size(); ++i) {
-        types::hll::set_packed(packed(), i, (*values)[i]);
+        set_packed(packed(), i, (*values)[i]);
       }
     }
-    if (types::hll::get_packed(packed(), slot.index) < slot.rank) {
-      types::hll::set_packed(packed(), slot.index, slot.rank);
+    if (get_packed(packed(), slot.index) < slot.rank) {
+      set_packed(packed(), slot.index, slot.rank);
     }
     return true;
   }
@@ -141,4 +137,4 @@ class SketchModel {
   std::size_t limit_;
 };
 
-}  // namespace cardis::testing
+}  // namespace cardis::types::hll

@@ -11,7 +11,6 @@
 namespace cardis::types::hll {
 namespace {
 
-using cardis::testing::SketchModel;
 using namespace std::string_literals;
 
 AddResult add_ids(String& sketch, const std::vector<std::string_view>& ids,
