@@ -33,6 +33,7 @@ class Batch {
     visits_.push_back({time, line, intern(key), static_cast<std::uint32_t>(ids_.size()),
                        static_cast<std::uint32_t>(id.size())});
     ids_.append(id);
+    key_bytes_ += key.size();  // for each row, as each may need a command of its own
   }
   bool full() const {
     return visits_.size() >= kMostRows || ids_.size() + key_bytes_ >= kMostBytes;
@@ -54,14 +55,13 @@ class Batch {
 
  private:
   static constexpr std::size_t kMostRows = 256 * 1024;
-  static constexpr std::size_t kMostBytes = 16 * 1024 * 1024;
+  static constexpr std::size_t kMostBytes = 32 * 1024 * 1024;
 
   std::uint32_t intern(std::string_view key) {
     if (const auto known = key_indexes_.find(key); known != key_indexes_.end())
       return known->second;
     const auto index = static_cast<std::uint32_t>(keys_.size());
     key_indexes_.emplace(keys_.emplace_back(key), index);
-    key_bytes_ += key.size();
     return index;
   }
 
