@@ -3,3 +3,7 @@ target_link_libraries(cardis-load PRIVATE cardis_base)
 
 add_executable(cardis-accuracy accuracy/main.cpp)
 target_link_libraries(cardis-accuracy PRIVATE cardis_types)
+
+add_executable(cardis-counter-accuracy accuracy/counters.cpp)
+target_include_directories(cardis-counter-accuracy PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(cardis-counter-accuracy PRIVATE cardis_types)

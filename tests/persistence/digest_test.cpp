@@ -61,6 +61,12 @@ constexpr std::string_view kRandomCommands[] = {"PFADD h{0} {2} {1}",
                                                 "SPOP t{0}",
                                                 "SUNIONSTORE t{0} t{0} t{1}",
                                                 "SETBIT s{0} {2} 1",
+                                                "UV.CREATE u{0} BUCKET 1m RETENTION 2m",
+                                                "UV.ADD u{0} -{1}s {2}",
+                                                "UV.IMPORT u{0} -1m h{1}",
+                                                "UV.EXPORT u{0} - + h{1}",
+                                                "UV.ALTER u{0} RETENTION {1}1s",
+                                                "UV.DEL u{0} -{1}s now",
                                                 "SELECT 0",
                                                 "SELECT 1"};
 
