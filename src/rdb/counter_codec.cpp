@@ -20,7 +20,6 @@ namespace {
 using types::Roaring;
 using types::uv::Bucket;
 using types::uv::Counter;
-using types::uv::Id;
 using types::uv::kAllTime;
 
 enum BucketForm : std::uint8_t { kHashesForm, kSketchForm, kNumbersForm };
@@ -79,7 +78,7 @@ std::int64_t read_counter_field(ModuleReader& in, std::int64_t min, std::int64_t
 Bucket::Content read_bucket_content(ModuleReader& in) {
   const std::int64_t form = read_counter_field(in, kHashesForm, kNumbersForm);
   const std::string_view bytes = in.read_bytes();
-  if (form == kHashesForm) return vector_of_bytes<Id>(bytes);
+  if (form == kHashesForm) return vector_of_bytes<types::uv::Id>(bytes);
   if (form == kSketchForm) return vector_of_bytes<std::uint8_t>(bytes);
   return Roaring::deserialize(bytes, Roaring::Width::k64);
 }

@@ -9,7 +9,7 @@
 namespace cardis::types::uv {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 constexpr Millis kAprilFirst = 1'711'929'600'000;  // 2024-04-01T00:00Z
 
