@@ -12,6 +12,8 @@
 namespace cardis::replication {
 namespace {
 
+/// Each takes a thread, and one of the file descriptors that clients are kept from using.
+constexpr std::size_t kMostReplicas = 64;
 constexpr Millis kReplicaTick = 100;
 constexpr Millis kLongestFlush = 10'000;
 constexpr Millis kNever = std::numeric_limits<Millis>::max();
@@ -55,6 +57,7 @@ void Replicas::serve(engine::Session& session, Node::Request request, std::optio
   served.sender = std::make_shared<Sender>(source_, session, request, std::move(from));
 
   const std::lock_guard lock(mutex_);
+  if (served_.size() >= kMostReplicas) throw engine::CommandError("ERR too many replicas");
   try {
     served.thread = std::jthread([&served] {
       served.sender->run();

@@ -146,3 +146,20 @@ def test_a_peer_is_told_that_it_cannot_take_our_types(peer, cardis, stage):
     cardis.call("DEL", "visitors")
     catch_up(peer, cardis)
     assert contents(peer) == contents(cardis)
+
+
+def test_writes_that_a_peer_lacks_are_named_with_a_dot_or_logged_as_ones_it_has(peer, cardis):
+    """The dot is what keeps a write of Cardis's own from being sent to a peer."""
+
+    def writes(server):
+        return {row[0] for row in server.call("COMMAND") if "write" in row[2]}
+
+    undotted = {name for name in writes(cardis) - writes(peer) if b"." not in name}
+    assert undotted <= {b"delex", b"msetex"}
+
+    follow(peer, cardis)
+    cardis.call("MSETEX", 2, "kept", 1, "gone", 2, "NX", "EX", 1000)
+    cardis.call("DELEX", "gone", "IFEQ", 2)
+    cardis.call("SET", "kept", 3, "IFEQ", 1, "KEEPTTL")
+    catch_up(peer, cardis)
+    assert contents(peer) == contents(cardis)

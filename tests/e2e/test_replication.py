@@ -49,12 +49,14 @@ def test_links_cut_at_random_points_of_sync_and_stream(launch, primary):
     replica = launch()
     replica.call("SET", "old", "data")
     draw = random.Random(1)
-    proxy = Proxy(primary, lambda: draw.randrange(2000))
+    proxy = Proxy(primary, lambda: size * draw.random() ** 2)  # the handshake gets its share
     with proxy.running():
         with writing(primary, EVERY_WRITE) as let_run:
             let_run(50)
+            primary.call("SAVE")
+            size = (primary.directory / "dump.rdb").stat().st_size * 0.8  # it grows from here
             replica.call("REPLICAOF", "127.0.0.1", proxy.port)
-            wait_until(lambda: proxy.cuts >= 5)
+            wait_until(lambda: proxy.cuts >= 6)
             assert replica.call("KEYS", "*") == [b"old"]
             assert not is_linked(replica)
 

@@ -160,7 +160,7 @@ def writing(server: Server, formats: Sequence[str]) -> Iterator[Callable[[int], 
 
 
 class Proxy:
-    """Relays one connection at a time to a server, and cuts it after `budget()` bytes from there."""
+    """Relays one connection at a time, and cuts it after `budget()` bytes from the server."""
 
     def __init__(self, server: Server, budget: Callable[[], float]) -> None:
         self.budget = budget

@@ -13,6 +13,8 @@
 
 namespace cardis::testing {
 
+std::uint16_t free_port();
+
 /// A server without persistence, on two loops, listening on a free loopback port and a Unix socket.
 class LiveServer {
  public:

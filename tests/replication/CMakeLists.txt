@@ -1,0 +1,1 @@
+cardis_test(replication test_support)
