@@ -11,19 +11,13 @@ void Prefetcher::fetch(int db, std::span<const Key> keys,
   std::array<Target, kMostKeys> storage;
   std::size_t locked = 0;
 
-  for (const Key& key : keys) {
-    __builtin_prefetch(&keyspace_.stripes_[key.stripe], 1);
-    __builtin_prefetch(&keyspace_.table(db, key.stripe));
-  }
+  for (const Key& key : keys) fetch_stripe(db, key);
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (keyspace_.stripes_[keys[i].stripe].mutex.try_lock()) storage[locked++].index = i;
   }
   const std::span targets(storage.data(), locked);
 
-  for (const Target& target : targets) {
-    const Key& key = keys[target.index];
-    keyspace_.table(db, key.stripe).prefetch_slot(key.position);
-  }
+  for (const Target& target : targets) fetch_slot(db, keys[target.index]);
   for (Target& target : targets) {
     const Key& key = keys[target.index];
     target.entry = keyspace_.table(db, key.stripe).guess(key.position);

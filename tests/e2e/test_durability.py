@@ -108,6 +108,8 @@ def test_skipped_types_are_never_lost(launch, appendonly):
     rewrite(redis) if appendonly == "yes" else redis.call("SAVE")
     add_visits(redis, "a")
     redis.stop()
+    for path in redis.directory.glob("appendonlydir/*"):
+        os.utime(path, (0, 0))  # as if Redis had been idle for long before its last snapshot
 
     cardis = launch(directory=redis.directory, start=False)
     with pytest.raises(ServerExitError, match=r'"profile".*hash.*skip-unsupported-types'):
@@ -126,7 +128,8 @@ def test_skipped_types_are_never_lost(launch, appendonly):
 
 def test_a_second_server_is_refused(launch, cardis):
     with pytest.raises(ServerExitError, match="in use by another server"):
-        launch(directory=cardis.directory)
+        launch(directory=cardis.directory, logfile="second.log")
+    assert "in use by another server" in (cardis.directory / "second.log").read_text()
 
 
 def test_damage_is_reported_and_salvaged_and_the_original_kept(launch, cardis, tmp_path):
@@ -162,7 +165,7 @@ def fill_until_refused(server):
     """Returns how many writes were acknowledged, having checked that reads go on."""
     count = 0
     with server.connect() as connection:
-        with pytest.raises(ReplyError, match="^MISCONF"):  # noqa: PT012
+        with pytest.raises(ReplyError, match=r"^MISCONF"):
             for count in range(10_000):
                 connection.call("SET", count, "x" * 1000)
         assert connection.call("DBSIZE") == count > 0

@@ -213,6 +213,12 @@ TEST(Recovery, TooFewDatabasesStopStartUp) {
               HasSubstr("out of range"));
 }
 
+TEST(Recovery, AKeyThatAppearsTwiceStopsStartUp) {
+  std::string snapshot = snapshot_after({"MSET key1 x key2 x"});
+  snapshot.replace(snapshot.find("key2"), 4, "key1");
+  EXPECT_THAT(refusal({{kDump, snapshot}}), HasSubstr("\"key1\" appears twice"));
+}
+
 TEST(Recovery, TwoServersCannotShareFiles) {
   StillNode first;
   config::Settings settings = logged_settings();
@@ -249,7 +255,12 @@ TEST(Salvage, LosesOnlyWhatIsDamaged) {
   EXPECT_EQ(salvaged_keys(files), "ce");
 }
 
-TEST(Salvage, RefusesADirectoryThatIsInUse) {
+TEST(Salvage, KeepsTheKeysOfASnapshotUpToTheDamage) {
+  const std::string snapshot = snapshot_after({"SET a 1", "SELECT 1", "SET b 2222"});
+  EXPECT_EQ(salvaged_keys({{kDump, snapshot.substr(0, snapshot.size() - 10)}}), "a");
+}
+
+TEST(Salvage, RefusesADestinationThatHoldsFiles) {
   BareNode node;
   SimulatedDisk disk(sample_directory());
   EXPECT_THROW(salvage_directory(node.instance, disk, "d", [](std::string_view) {}), InvalidInput);

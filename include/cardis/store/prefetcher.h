@@ -21,6 +21,15 @@ class Prefetcher {
   void fetch(int db, std::span<const Key> keys,
              FunctionRef<void(std::size_t index, const types::Value& value)> fetch_value);
 
+  // The first two steps, for a caller with a pipeline of its own. The second needs the key's lock.
+  void fetch_stripe(int db, const Key& key) {
+    __builtin_prefetch(&keyspace_.stripes_[key.stripe], 1);
+    __builtin_prefetch(&keyspace_.table(db, key.stripe));
+  }
+  void fetch_slot(int db, const Key& key) {
+    keyspace_.table(db, key.stripe).prefetch_slot(key.position);
+  }
+
  private:
   Keyspace& keyspace_;
 };

@@ -64,18 +64,20 @@ bool judge_unknown_snapshot(Instance& instance, DataDirectory& directory, bool l
   const journal::LogDirectory& log = directory.log();
   SnapshotComparer comparer(instance);
   try {
-    rdb::read_snapshot(directory.files().map(directory.snapshot_path())->bytes(), comparer);
-    return false;
+    const auto file = directory.files().map(directory.snapshot_path());
+    const auto policy = unsupported_policy(*instance.config.current());
+    return !rdb::read_snapshot(file->bytes(), comparer, policy).skipped.empty();
   } catch (const rdb::ReadError& difference) {
     // Redis leaves its last snapshot beside its log, and records nothing that ties the two.
     const Millis log_time = directory.files().modified(log.path_of(log.manifest()->parts().back()));
     if (log_is_foreign && comparer.second_taken && *comparer.second_taken <= log_time / 1000) {
       return true;
     }
-    throw InvalidInput(fmt::format(
-        "{0} does not belong to the log in {1}: {2}. Nothing was changed. Move {0} away to start "
-        "from the log, or move {1} away to start from the snapshot.",
-        directory.snapshot_path(), log.path(), difference.what()));
+    throw InvalidInput(
+        fmt::format("{0} is damaged or does not belong to the log in {1}: {2}. Nothing was "
+                    "changed. Move {0} away to start "
+                    "from the log, or move {1} away to start from the snapshot.",
+                    directory.snapshot_path(), log.path(), difference.what()));
   }
 }
 

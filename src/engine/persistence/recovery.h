@@ -17,7 +17,7 @@ struct Recovered : Replayed {
   Source source = Source::kNothing;
   /// The snapshot file's fingerprint, if there is one.
   std::optional<std::uint64_t> snapshot;
-  /// The snapshot file was passed over as older than the log, but that could not be proved.
+  /// The snapshot file was passed over for the log, without proof that the log holds all of it.
   bool snapshot_in_doubt = false;
 };
 

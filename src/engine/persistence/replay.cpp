@@ -26,6 +26,10 @@ std::optional<std::string_view> first_error(const resp::Reply& reply) {
 
 }  // namespace
 
+rdb::OnUnsupported unsupported_policy(const config::Settings& settings) {
+  return settings.skip_unsupported_types ? rdb::OnUnsupported::kSkip : rdb::OnUnsupported::kFail;
+}
+
 Replayer::Replayer(Instance& instance, FileSystem& files, FaultHandler on_fault)
     : instance_(instance),
       files_(files),
@@ -49,7 +53,7 @@ Replayed Replayer::load_snapshot_file(const std::string& path) {
 }
 
 std::optional<std::size_t> Replayer::load(std::optional<Millis> now) {
-  const auto policy = skip_unsupported_ ? rdb::OnUnsupported::kSkip : rdb::OnUnsupported::kFail;
+  const auto policy = unsupported_policy(executor_.settings());
   try {
     rdb::ReadSummary summary =
         load_snapshot(file_->bytes(), instance_.keyspace, {policy, now, file_.get()});

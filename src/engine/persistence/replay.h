@@ -11,6 +11,7 @@
 #include "cardis/engine/executor.h"
 #include "cardis/journal/log_directory.h"
 #include "cardis/journal/log_reader.h"
+#include "cardis/rdb/reader.h"
 
 namespace cardis::engine {
 
@@ -29,6 +30,8 @@ struct Replayed {
   /// What `skip-unsupported-types` left out: counts by type or command.
   std::map<std::string, std::size_t> skipped;
 };
+
+rdb::OnUnsupported unsupported_policy(const config::Settings& settings);
 
 /// Loads files into an instance that is not serving yet, and changes nothing on disk.
 class Replayer {

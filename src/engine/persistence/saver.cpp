@@ -72,7 +72,7 @@ void Saver::keep_originals(const Recovered& recovered) {
     }
   }
   if (recovered.snapshot_in_doubt) {
-    log::warning("{} differs from the log and is older, so it was not loaded. It is kept in {}",
+    log::warning("{} was passed over for the log, and may hold other data. It is kept in {}",
                  directory_.snapshot_path(), directory_.keep_snapshot());
   }
 }

@@ -6,6 +6,7 @@
 #include "cardis/base/text.h"
 #include "cardis/store/snapshot.h"
 #include "cardis/store/transaction.h"
+#include "engine/persistence/lookahead.h"
 
 namespace cardis::engine {
 namespace {
@@ -64,7 +65,15 @@ void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
 rdb::ReadSummary load_snapshot(std::string_view bytes, store::Keyspace& keyspace,
                                const LoadOptions& options) {
   KeyLoader loader(keyspace, options);
-  return rdb::read_snapshot(bytes, loader, options.on_unsupported);
+  Lookahead lookahead(keyspace, loader);
+  try {
+    rdb::ReadSummary summary = rdb::read_snapshot(bytes, lookahead, options.on_unsupported);
+    lookahead.flush();
+    return summary;
+  } catch (const rdb::ReadError&) {
+    lookahead.flush();
+    throw;
+  }
 }
 
 }  // namespace cardis::engine

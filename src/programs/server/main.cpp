@@ -68,12 +68,16 @@ void serve(const config::Startup& startup) {
 }  // namespace cardis
 
 int main(int argc, char** argv) {
+  bool has_logfile = false;
   try {
     const auto startup = cardis::config::read_command_line(argc, argv);
+    has_logfile = !startup.settings.logfile.empty();
     if (startup.output.empty()) cardis::serve(startup);
     std::fputs(startup.output.c_str(), stdout);
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
+    // A daemon has no standard error, and must still say why it refused its data.
+    if (has_logfile) cardis::log::write(cardis::log::Level::kWarning, error.what());
     std::fprintf(stderr, "cardis-server: %s\n", error.what());
     return EXIT_FAILURE;
   }
