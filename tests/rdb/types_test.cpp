@@ -48,9 +48,9 @@ TEST(StoredSet, ReadsLongListpackEntriesWithEitherSpellingOfTheirSize) {
   EXPECT_THAT(members_of(restore_listpack("\xe0\xc8" + medium + "\x01\xca", 1)),
               UnorderedElementsAre(medium));
   const std::string large(16'378, 'l');
+  const std::string entry = "\xf0\xfa\x3f\0\0"s + large;
   for (const std::string& size : {"\x7f\xff"s, "\0\xff\xff"s}) {
-    EXPECT_THAT(members_of(restore_listpack("\xf0\xfa\x3f\0\0"s + large + size, 1)),
-                UnorderedElementsAre(large));
+    EXPECT_THAT(members_of(restore_listpack(entry + size, 1)), UnorderedElementsAre(large));
   }
 }
 
