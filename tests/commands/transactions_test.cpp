@@ -70,6 +70,12 @@ TEST_F(Transactions, AreLoggedAsOneUnitAcrossDatabases) {
   EXPECT_EQ(logged(), "MULTI\nSET a 1\nSELECT 2\nSET b 2\nEXEC");
 }
 
+TEST_F(Transactions, SeeSettingsChangedEarlierInThem) {
+  for (const char* line : {"MULTI", "CONFIG SET hll-sparse-max-bytes 0", "PFADD k a"}) run(line);
+  run("PFDEBUG ENCODING k");
+  EXPECT_EQ(run("EXEC"), "[OK, 1, dense]");
+}
+
 TEST_F(Transactions, MayMixScansWithKeys) {
   for (const char* line : {"MULTI", "SET k v", "SCAN 0", "RANDOMKEY"}) run(line);
   EXPECT_EQ(run("EXEC"), R"([OK, ["0", ["k"]], "k"])");

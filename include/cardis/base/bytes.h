@@ -1,7 +1,9 @@
 #pragma once
 
 #include <bit>
+#include <cstdint>
 #include <cstring>
+#include <string_view>
 #include <type_traits>
 
 namespace cardis {
@@ -22,6 +24,25 @@ template <class Number>
   requires std::is_arithmetic_v<Number>
 void store_le(void* destination, Number value) {
   std::memcpy(destination, &value, sizeof value);
+}
+
+/// As a == b, but without a call for the short strings that keys and names usually are. It also
+/// reads only the bytes themselves, where a vector load would wait for the next cache line.
+inline bool equal_bytes(std::string_view a, std::string_view b) {
+  const std::size_t size = a.size();
+  if (size != b.size()) return false;
+  const auto same = [&]<class Word>(Word, std::size_t at) {
+    return load_le<Word>(a.data() + at) == load_le<Word>(b.data() + at);
+  };
+  if (size > 32) return a == b;
+  if (size >= 8) {
+    for (std::size_t at = 0; at + 8 < size; at += 8) {
+      if (!same(std::uint64_t{}, at)) return false;
+    }
+    return same(std::uint64_t{}, size - 8);
+  }
+  if (size >= 4) return same(std::uint32_t{}, 0) && same(std::uint32_t{}, size - 4);
+  return size == 0 || (a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1]);
 }
 
 }  // namespace cardis

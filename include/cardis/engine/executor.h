@@ -6,13 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "cardis/engine/call.h"
 #include "cardis/engine/instance.h"
+#include "cardis/engine/lookahead.h"
 #include "cardis/engine/records.h"
 #include "cardis/engine/session.h"
-#include "cardis/store/prefetcher.h"
 #include "cardis/store/transaction.h"
 
 namespace cardis::engine {
@@ -39,7 +38,8 @@ class Executor {
 
   /// Leaves MULTI and drops the session's watches.
   void reset(Session& session);
-  /// For EXEC's handler: runs the queued commands, which write one reply each.
+  /// For EXEC's handler: runs the queued commands, which write one reply each. They may
+  /// replace the settings that the handler was given.
   void run_queue(Session& session);
 
   // Each removes keys for a fraction of a millisecond, and returns whether there is more to do.
@@ -61,7 +61,6 @@ class Executor {
   friend class Call;
 
   void refresh_settings();
-  void prefetch(const Session& session, std::span<const resp::Request> requests);
   void dispatch(Session& session, const Command* command, const resp::Request& request);
   void dispatch_unanswered(Session& session, const Command* command, const resp::Request& request);
   void refuse(Session& session, const Command* command, std::string_view message);
@@ -98,14 +97,9 @@ class Executor {
   std::uint64_t settings_version_ = 0;
 
   store::Transaction txn_;
-  store::Prefetcher prefetcher_;
+  Lookahead lookahead_;
   /// Read once per batch, and again after any command that took long.
   Millis now_ = 0;
-  /// The row for each request of the batch.
-  std::vector<const Command*> resolved_;
-  /// The batch's keys, and for each the index of its request.
-  std::vector<store::Key> prefetch_keys_;
-  std::vector<std::size_t> prefetch_requests_;
 
   Records records_;
   /// What the running command passed to Call::log_as().
