@@ -90,13 +90,13 @@ void replconf(Call& call) {
   call.reply.ok();
 }
 
-void serve(Call& call, Node::Request request, std::optional<replication::Point> from) {
+void serve(Call& call, Node::Request request, const std::optional<replication::Point>& from) {
   const Session& session = call.session;
   if (session.status.kind == ClientKind::kReplica) return;
   if (!session.reply.buffer().empty() || session.subscriber) {
     throw CommandError("ERR SYNC and PSYNC are invalid with pending output");
   }
-  node_of(call).serve(call.session, request, std::move(from));
+  node_of(call).serve(call.session, request, from);
 }
 
 void sync(Call& call) { serve(call, Node::Request::kSync, std::nullopt); }

@@ -39,8 +39,8 @@ bool Node::follow(const std::optional<config::Endpoint>& primary, std::function<
   return parts_->follower.follow(primary, std::move(done));
 }
 
-void Node::serve(engine::Session& session, Request request, std::optional<Point> from) {
-  parts_->replicas.serve(session, request, std::move(from));
+void Node::serve(engine::Session& session, Request request, const std::optional<Point>& from) {
+  parts_->replicas.serve(session, request, from);
 }
 
 void Node::acknowledge(const engine::Session& session, Offset offset) {

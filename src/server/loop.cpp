@@ -129,7 +129,8 @@ void Loop::tick() {
 
 void Loop::keep_house() {
   const bool more_to_expire = executor_.expire_some();
-  housekeeping_ = executor_.evict_some() || more_to_expire;
+  const bool more_to_trim = executor_.trim_some();
+  housekeeping_ = executor_.evict_some() || more_to_trim || more_to_expire;
   instance_.journal.commit();
   if (housekeeping_) asio::post(context_, [this] { keep_house(); });
 }

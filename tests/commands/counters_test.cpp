@@ -11,6 +11,7 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 using types::uv::kDay;
+using types::uv::kHour;
 
 /// " first first+1 ...", `count` of them.
 std::string numbered_ids(int first, int count) {
@@ -182,6 +183,26 @@ TEST_F(Counters, ExpiredBucketsAreGoneBeforeTheyAreFreed) {
   EXPECT_LT(memory("k"), 1000);
   EXPECT_THAT(run("UV.COUNT k -3d now"), HasSubstr("before retention"));
   EXPECT_THAT(run("UV.ADD k -3d late"), HasSubstr("older than retention"));
+}
+
+TEST_F(Counters, IdleCountersAreTrimmedInTheBackground) {
+  run("SELECT 3");
+  run("UV.CREATE k RETENTION 1h BUCKET 1h");
+  run("UV.ADD k now" + numbered_ids(0, 2000));
+  server.clock.advance(2 * kHour - 1);
+  EXPECT_FALSE(client.executor.trim_some());
+  server.clock.advance(1000);
+  server.instance.is_replica = true;
+  EXPECT_FALSE(client.executor.trim_some());
+  server.instance.is_replica = false;
+  EXPECT_TRUE(client.executor.trim_some());
+  EXPECT_FALSE(client.executor.trim_some());
+  EXPECT_LT(memory("k"), 1000);
+
+  TestInstance other;
+  TestClient replay(other.instance, engine::Origin::kReplay);
+  replay.feed(server.take_log());
+  EXPECT_EQ(TestClient(other.instance).run("DEBUG DIGEST"), run("DEBUG DIGEST"));
 }
 
 TEST_F(Counters, RetentionInDaysCoversThoseDatesWhenTheClockIsPutBack) {

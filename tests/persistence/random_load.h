@@ -80,6 +80,7 @@ inline void random_step(testing::TestClient& client, std::mt19937& random) {
   if (random() % 2000 == 0) client.run("FLUSHDB");
   if (count > 1) client.run("EXEC");
   if (random() % 16 == 0) client.executor.expire_some();
+  if (random() % 16 == 0) client.executor.trim_some();
 }
 
 }  // namespace cardis::engine

@@ -45,6 +45,8 @@ class Executor {
   // Each removes keys for a fraction of a millisecond, and returns whether there is more to do.
   bool expire_some();
   bool evict_some();
+  /// The same for the expired buckets of counters, which writes free too but idle counters keep.
+  bool trim_some();
 
   /// The current settings; the reference lasts until the next call of any method.
   const config::Settings& settings() {
@@ -75,6 +77,7 @@ class Executor {
                      std::int64_t nanoseconds, std::uint64_t calls_represented);
   void record_effects(int db, const Command& command, std::string_view wire);
   void record_expiries();
+  void trim_counter(std::string_view key);
   void append_records();
 
   /// Reserves disk space for a record, first letting go of any lock if that takes I/O.
@@ -107,6 +110,10 @@ class Executor {
   std::size_t substitute_count_ = 0;
 
   std::size_t next_swept_stripe_ = 0;
+  /// Where trim_some() goes on, and when it last found nothing to do.
+  int trim_db_ = 0;
+  std::uint64_t trim_cursor_ = 0;
+  Millis trim_idle_since_ = 0;
 };
 
 }  // namespace cardis::engine

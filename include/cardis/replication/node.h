@@ -37,7 +37,7 @@ class Node {
   enum class Request : std::uint8_t { kSync, kPsync };
   /// Turns a client into a replica, which resumes `from` a point if it can. From here on all that
   /// its socket gets is written by a thread of its own.
-  void serve(engine::Session& session, Request request, std::optional<Point> from);
+  void serve(engine::Session& session, Request request, const std::optional<Point>& from);
   /// Notes how far the session's replica has got, if it is one.
   void acknowledge(const engine::Session& session, Offset offset);
 

@@ -127,6 +127,8 @@ class Transaction {
   /// Whether the data, with this thread's latest changes, takes more than `bytes`.
   bool memory_exceeds(std::size_t bytes);
 
+  /// False only if the database has never held a key. Needs no lock.
+  bool is_used(int db) const;
   /// Whether any database has keys in `stripe` that may have expired. Needs no lock.
   bool sweep_due(std::size_t stripe, Millis now) const;
   /// Removes the expired keys of a declared stripe, in every database.
@@ -157,7 +159,6 @@ class Transaction {
   void settle_edits();
   void publish_memory();
   void mark_used(int db);
-  bool is_used(int db) const;
 
   Keyspace& keyspace_;
   StripeLocks locks_;
