@@ -6,7 +6,7 @@
 #include "cardis/base/text.h"
 #include "cardis/store/snapshot.h"
 #include "cardis/store/transaction.h"
-#include "engine/persistence/lookahead.h"
+#include "engine/persistence/prefetching_loader.h"
 
 namespace cardis::engine {
 namespace {
@@ -65,13 +65,13 @@ void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
 rdb::ReadSummary load_snapshot(std::string_view bytes, store::Keyspace& keyspace,
                                const LoadOptions& options) {
   KeyLoader loader(keyspace, options);
-  Lookahead lookahead(keyspace, loader);
+  PrefetchingLoader prefetching(keyspace, loader);
   try {
-    rdb::ReadSummary summary = rdb::read_snapshot(bytes, lookahead, options.on_unsupported);
-    lookahead.flush();
+    rdb::ReadSummary summary = rdb::read_snapshot(bytes, prefetching, options.on_unsupported);
+    prefetching.flush();
     return summary;
   } catch (const rdb::ReadError&) {
-    lookahead.flush();
+    prefetching.flush();
     throw;
   }
 }

@@ -1,11 +1,11 @@
-#include "engine/persistence/lookahead.h"
+#include "engine/persistence/prefetching_loader.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace cardis::engine {
 
-void Lookahead::on_key(rdb::Record&& record) {
+void PrefetchingLoader::on_key(rdb::Record&& record) {
   if (taken_ - passed_ == ring_.size()) pass_oldest();
   Held& held = ring_[taken_++ % ring_.size()];
   held.name = record.key;
@@ -19,11 +19,11 @@ void Lookahead::on_key(rdb::Record&& record) {
   prefetcher_.fetch_slot(half_way.db, half_way.key);
 }
 
-void Lookahead::flush() {
+void PrefetchingLoader::flush() {
   while (passed_ < taken_) pass_oldest();
 }
 
-void Lookahead::pass_oldest() {
+void PrefetchingLoader::pass_oldest() {
   rdb::Record& record = ring_[passed_++ % ring_.size()].record;
   const std::size_t offset = std::exchange(passed_offset_, record.end_offset);
   try {

@@ -11,9 +11,9 @@ namespace cardis::engine {
 
 /// Passes keys on to a loader a few records late, having asked the CPU for their table slots. With
 /// small values, waiting for each slot in turn takes longer than all the rest of a load.
-class Lookahead final : public rdb::Visitor {
+class PrefetchingLoader final : public rdb::Visitor {
  public:
-  Lookahead(store::Keyspace& keyspace, rdb::Visitor& loader)
+  PrefetchingLoader(store::Keyspace& keyspace, rdb::Visitor& loader)
       : database_count_(keyspace.database_count()), prefetcher_(keyspace), loader_(loader) {}
 
   void on_key(rdb::Record&& record) override;
