@@ -23,21 +23,23 @@ bool add_to_sparse(LazyEdit& sketch, Slot slot, SparseLimit& limit) {
   return true;
 }
 
-/// Sifts a batch of ids without a branch before it raises any register, so that hashes and cache
-/// misses overlap.
+/// Hashes a batch of ids before it looks at any register, so that hashes and cache misses overlap.
 void add_to_dense(LazyEdit& sketch, std::span<const std::string_view> ids) {
-  std::array<Slot, 64> higher;
+  std::array<std::uint64_t, 64> hashes;
   while (!ids.empty()) {
-    const auto batch = ids.first(std::min(ids.size(), higher.size()));
+    const std::size_t count = std::min(ids.size(), hashes.size());
+    for (std::size_t i = 0; i < count; ++i) hashes[i] = hash(ids[i]);
+
     const std::uint8_t* body = dense::body(sketch.read().view());
-    std::size_t count = 0;
-    for (const std::string_view id : batch) {
-      const Slot slot = slot_of(hash(id));
-      higher[count] = slot;
-      count += get_packed(body, slot.index) < slot.rank;
+    std::uint64_t higher = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      const Slot slot = slot_of(hashes[i]);
+      higher |= std::uint64_t{get_packed(body, slot.index) < slot.rank} << i;
     }
-    for (const Slot slot : std::span(higher).first(count)) dense::raise(sketch, slot);
-    ids = ids.subspan(batch.size());
+    for (; higher != 0; higher &= higher - 1) {
+      dense::raise(sketch, slot_of(hashes[std::countr_zero(higher)]));
+    }
+    ids = ids.subspan(count);
   }
 }
 
