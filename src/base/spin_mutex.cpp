@@ -4,11 +4,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <climits>
+#include <ctime>
+
 namespace cardis {
 namespace {
 
 /// Some microseconds: longer than most commands hold a lock, shorter than a sleep and a wake-up.
 constexpr int kSpins = 400;
+constexpr timespec kLongestSleep{.tv_nsec = 1'000'000};
 
 void relax_cpu() {
 #if defined(__x86_64__)
@@ -22,17 +26,17 @@ void relax_cpu() {
 
 void SpinMutex::lock_contended() {
   for (int spin = 0; spin < kSpins; ++spin) {
-    if (state_.load(std::memory_order_relaxed) == kFree && try_lock()) return;
+    if (held_.load(std::memory_order_relaxed) == 0 && try_lock()) return;
     relax_cpu();
   }
-  // A futex rather than std::atomic::wait, which spins and yields again before it sleeps.
-  while (state_.exchange(kHeldWithSleepers, std::memory_order_acquire) != kFree) {
-    syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, kHeldWithSleepers, nullptr, nullptr, 0);
+  for (has_sleepers_ = true; !try_lock(); has_sleepers_ = true) {
+    syscall(SYS_futex, &held_, FUTEX_WAIT_PRIVATE, 1, &kLongestSleep, nullptr, 0);
   }
 }
 
-void SpinMutex::wake_one() {
-  syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+void SpinMutex::wake_sleepers() {
+  has_sleepers_ = false;
+  syscall(SYS_futex, &held_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 }  // namespace cardis

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "cardis/base/bytes.h"
 #include "cardis/engine/error.h"
 
 namespace cardis::engine {
@@ -61,6 +62,7 @@ CommandTable::CommandTable(std::span<const Family> families) {
   Command* parent = nullptr;
   for (Command& row : rows_) {
     row.id = static_cast<std::size_t>(&row - rows_.data());
+    upper_case_names_.push_back(to_upper(row.name));
     if (name_parts(row).second.empty()) {
       parent = &row;
     } else if (parent != nullptr && parent->name == name_parts(row).first) {
@@ -81,7 +83,11 @@ const Command* CommandTable::find(std::string_view name) const {
   if (name.empty()) return nullptr;
   for (std::size_t slot = name_hash(name);; ++slot) {
     const Command* row = index_[slot & (index_.size() - 1)];
-    if (row == nullptr || is_named(row->name, name)) return row;
+    // Clients spell a name in one case throughout, which can be compared a word at a time.
+    if (row == nullptr || equal_bytes(upper_case_names_[row->id], name) ||
+        equal_bytes(row->name, name) || is_named(row->name, name)) {
+      return row;
+    }
   }
 }
 

@@ -54,7 +54,7 @@ void Executor::refresh_settings() {
 
 std::size_t Executor::execute(Session& session, std::span<const resp::Request> requests,
                               std::size_t reply_budget) {
-  const std::span commands = lookahead_.survey(session.db, requests);
+  const std::span plans = lookahead_.survey(session.db, requests);
   now_ = instance_.clock.now();
   session.status.active_at = now_;
   const std::uint64_t changes_before = counters_[Counter::kChanges];
@@ -64,9 +64,9 @@ std::size_t Executor::execute(Session& session, std::span<const resp::Request> r
     if (session.reply.buffer().size() > reply_budget) break;
     if (requests[done].args.empty()) continue;
     if (session.reply_mode == ReplyMode::kOn) [[likely]] {
-      dispatch(session, commands[done], requests[done]);
+      dispatch(session, plans[done], requests[done]);
     } else {
-      dispatch_unanswered(session, commands[done], requests[done]);
+      dispatch_unanswered(session, plans[done], requests[done]);
     }
   }
   txn_.release();
@@ -88,8 +88,9 @@ void Executor::execute(Session& session, Args args) {
   execute(session, parser.parse(wire.view(), progress));
 }
 
-void Executor::dispatch(Session& session, const Command* command, const resp::Request& request) {
+void Executor::dispatch(Session& session, const Plan& plan, const resp::Request& request) {
   const config::Settings& current = settings();
+  const Command* command = plan.command;
   if (command == nullptr) [[unlikely]] {
     // A web page can make a browser send these lines, with commands in the body that follows.
     if (equals_ignoring_case(request.args[0], "post") ||
@@ -114,14 +115,14 @@ void Executor::dispatch(Session& session, const Command* command, const resp::Re
   if (session.queue.is_open() && !command->has(kUnqueued)) {
     return enqueue(session, *command, request);
   }
-  run(session, *command, request);
+  run(session, plan, request);
 }
 
-void Executor::dispatch_unanswered(Session& session, const Command* command,
+void Executor::dispatch_unanswered(Session& session, const Plan& plan,
                                    const resp::Request& request) {
   if (session.reply_mode == ReplyMode::kSkipNext) session.reply_mode = ReplyMode::kSkipThis;
   const std::size_t reply_start = session.reply.buffer().size();
-  dispatch(session, command, request);
+  dispatch(session, plan, request);
   session.apply_reply_mode(reply_start);
 }
 
@@ -166,7 +167,8 @@ void Executor::enqueue(Session& session, const Command& command, const resp::Req
   session.reply.raw("+QUEUED\r\n");
 }
 
-void Executor::run(Session& session, const Command& command, const resp::Request& request) {
+void Executor::run(Session& session, const Plan& plan, const resp::Request& request) {
+  const Command& command = *plan.command;
   Flags flags = command.flags;
   std::size_t size = request.wire.size();
   if (command.has(kRunsQueue)) {
@@ -176,14 +178,14 @@ void Executor::run(Session& session, const Command& command, const resp::Request
   }
 
   if (session.origin == Origin::kReplay) {
-    declare_keys(session, command, request.args, flags);
+    declare_keys(session, plan, request.args, flags);
     txn_.begin(now_, store::Mode::kReplay);
   } else {
     if ((flags & kDenyOom) != 0 && !memory_has_room(size)) {
       return refuse(session, &command, kOutOfMemory);
     }
     const bool has_room = log_has_room(size);
-    declare_keys(session, command, request.args, flags);
+    declare_keys(session, plan, request.args, flags);
     txn_.begin(now_);
     if (!has_room || !may_write(session)) [[unlikely]] {
       if ((flags & kWrite) != 0) return refuse(session, &command, reason_not_to_write(session));
@@ -214,11 +216,11 @@ std::string Executor::reason_not_to_write(const Session& session) const {
                                                : instance_.journal.refusal();
 }
 
-void Executor::declare_keys(const Session& session, const Command& command, Args args,
-                            Flags flags) {
-  const auto declare = [this](std::string_view key) { txn_.declare(key); };
+void Executor::declare_keys(const Session& session, const Plan& plan, Args args, Flags flags) {
   if ((flags & kAllKeys) != 0) return txn_.declare_all();
-  if (!command.has(kRunsQueue)) return command.for_each_key(args, declare);
+  if (plan.key != nullptr) return txn_.declare(*plan.key);
+  const auto declare = [this](std::string_view key) { txn_.declare(key); };
+  if (!plan.command->has(kRunsQueue)) return plan.command->for_each_key(args, declare);
 
   for (const store::Watcher::Watch& watch : session.watcher.watches()) declare(watch.key);
   session.queue.for_each([&](const Command& queued, const resp::Request& request) {

@@ -17,23 +17,24 @@ void prefetch_string_start(const types::Value& value, Args /*args*/) {
 
 }  // namespace
 
-std::span<const Command* const> Lookahead::survey(int db, std::span<const resp::Request> requests) {
+std::span<const Plan> Lookahead::survey(int db, std::span<const resp::Request> requests) {
   resolve(requests);
-  if (keyspace_.memory_usage() < kWorthPrefetching) return commands_;
+  if (keyspace_.memory_usage() < kWorthPrefetching) return plans_;
   // For a lone key there is no other miss to overlap with.
-  if (requests.size() == 1 && (!commands_[0] || commands_[0]->keys.last == 1)) return commands_;
+  if (requests.size() == 1 && (!plans_[0].command || plans_[0].command->keys.last == 1))
+    return plans_;
 
   const std::span keys(keys_.data(), collect_keys(requests));
   prefetcher_.fetch(db, keys, [&](std::size_t key, const types::Value& value) {
     const std::size_t owner = owners_[key];
-    const auto hook = commands_[owner]->prefetch;
+    const auto hook = plans_[owner].command->prefetch;
     (hook != nullptr ? hook : prefetch_string_start)(value, requests[owner].args);
   });
-  return commands_;
+  return plans_;
 }
 
 void Lookahead::resolve(std::span<const resp::Request> requests) {
-  commands_.resize(requests.size());
+  plans_.resize(requests.size());
   const Command* previous = nullptr;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     const Args args = requests[i].args;
@@ -41,15 +42,17 @@ void Lookahead::resolve(std::span<const resp::Request> requests) {
                          args.size() == requests[i - 1].args.size() &&
                          equal_bytes(args[0], requests[i - 1].args[0]);
     if (!repeats) previous = args.empty() ? nullptr : table_.resolve(args);
-    commands_[i] = previous;
+    plans_[i] = {previous};
   }
 }
 
 std::size_t Lookahead::collect_keys(std::span<const resp::Request> requests) {
   std::size_t count = 0;
   for (std::size_t i = 0; i < requests.size() && count < keys_.size(); ++i) {
-    if (commands_[i] == nullptr) continue;
-    commands_[i]->for_each_key(requests[i].args, [&](std::string_view name) {
+    Plan& plan = plans_[i];
+    if (plan.command == nullptr) continue;
+    if (plan.command->keys.last == 1) plan.key = &keys_[count];
+    plan.command->for_each_key(requests[i].args, [&](std::string_view name) {
       if (count == keys_.size()) return;
       const bool repeats = count > 0 && equal_bytes(keys_[count - 1].name, name);
       keys_[count] = repeats ? keys_[count - 1] : store::Key(name);

@@ -224,7 +224,8 @@ bool Connection::can_run() const {
 
 // Replies ----------------------------------------------------------------------------------------
 
-/// Every event ends here: it sends what may be sent, and arranges to hear of the next event.
+/// Every event ends here: replies wait for the end of the loop's turn, and the connection for its
+/// next event.
 void Connection::deliver() {
   if (closed()) return;
   if (session_.state == SessionState::kKilled) return close();
@@ -234,18 +235,18 @@ void Connection::deliver() {
     return drop(Counter::kOutputLimitDisconnections, "its replies exceeded client-output-limit");
   }
   if (held_) return;
-  if (session_.observed > loop_.instance().journal.committed()) {
+  if (may_send() || session_.observed > loop_.instance().journal.committed()) {
     held_ = true;
     return loop_.hold(shared_from_this());
   }
-  if (unsent() > 0 && !awaiting_writable_) send();
-  if (!closed()) await_next_event();
+  await_next_event();
 }
 
 bool Connection::release_replies() {
   if (!closed() && session_.observed > loop_.instance().journal.committed()) return false;
   held_ = false;
-  deliver();
+  if (!closed() && may_send()) send();
+  if (!closed()) await_next_event();
   return true;
 }
 

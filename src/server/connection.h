@@ -53,6 +53,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void drop(engine::Counter counter, std::string_view reason);
 
   std::size_t unsent() const { return session_.reply.buffer().size(); }
+  bool may_send() const { return unsent() > 0 && !awaiting_writable_; }
   bool closed() const { return !socket_.is_open(); }
 
   Loop& loop_;

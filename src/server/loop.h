@@ -62,7 +62,8 @@ class Loop {
   std::size_t client_limit(const config::Settings& settings) const;
 
   /// Calls Connection::release_replies() once the journal holds what the connection observed. All
-  /// that are held in one turn of the loop share one commit.
+  /// that are held in one turn of the loop share one commit, and their replies leave back to back,
+  /// which spares a client with several connections from being woken for each.
   void hold(std::shared_ptr<Connection> connection);
   void forget(const std::shared_ptr<Connection>& connection);
 

@@ -1,16 +1,17 @@
 #include "cardis/store/keyspace.h"
 
 #include <algorithm>
+#include <span>
 
 namespace cardis::store {
 
-Keyspace::Keyspace(int database_count) : stripes_(kStripeCount) {
-  for (int db = 0; db < database_count; ++db) databases_.emplace_back(kStripeCount);
-}
+Keyspace::Keyspace(int database_count)
+    : stripes_(kStripeCount), tables_(static_cast<std::size_t>(database_count) * kStripeCount) {}
 
 Keyspace::Counts Keyspace::count(int db) const {
   Counts counts;
-  for (const Table& table : databases_[static_cast<std::size_t>(db)]) {
+  const std::size_t first = static_cast<std::size_t>(db) * kStripeCount;
+  for (const Table& table : std::span(tables_).subspan(first, kStripeCount)) {
     counts.keys += table.size();
     counts.keys_with_deadline += table.volatile_size();
   }

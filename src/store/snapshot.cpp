@@ -14,7 +14,7 @@ Snapshot::Snapshot(Keyspace& keyspace, EntryEncoder encode, FunctionRef<void()> 
     : keyspace_(keyspace),
       encode_(std::move(encode)),
       locks_(keyspace),
-      replaced_(keyspace.databases_.size()) {
+      replaced_(static_cast<std::size_t>(keyspace.database_count())) {
   locks_.declare_all();
   locks_.acquire();
   at_instant();

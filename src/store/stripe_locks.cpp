@@ -5,24 +5,13 @@
 #include <stdexcept>
 
 namespace cardis::store {
-namespace {
-
-constexpr int kMostLockReuses = 64;
-
-}  // namespace
 
 void StripeLocks::declare_all() {
   wanted_.resize(kStripeCount);
   std::iota(wanted_.begin(), wanted_.end(), 0);
 }
 
-void StripeLocks::acquire() {
-  if (wanted_.size() == 1 && held_.size() == 1 && wanted_[0] == held_[0] &&
-      ++reuses_ < kMostLockReuses) {
-    wanted_.clear();
-    return;
-  }
-
+void StripeLocks::acquire_afresh() {
   release();
   if (!std::is_sorted(wanted_.begin(), wanted_.end())) std::sort(wanted_.begin(), wanted_.end());
   observed_ = 0;

@@ -21,23 +21,16 @@ std::ptrdiff_t difference(std::size_t after, std::size_t before) {
 
 }  // namespace
 
-void Transaction::begin(Millis now, Mode mode) {
-  settle();
-  locks_.acquire();
-  now_ = now;
-  mode_ = mode;
-  recent_entry_ = nullptr;
-}
-
 void Transaction::release() {
   settle();
   locks_.release();
   publish_memory();
-  recent_ = {};
+  declared_ = {};
+  recent_.entry = nullptr;
 }
 
 const Entry* Transaction::find(std::string_view key) {
-  Entry* entry = lookup(locate(key));
+  Entry* entry = lookup(key);
   if (entry == nullptr) {
     ++effects_.misses;
     return nullptr;
@@ -50,7 +43,7 @@ const Entry* Transaction::find(std::string_view key) {
   return entry;
 }
 
-const Entry* Transaction::peek(std::string_view key) { return lookup(locate(key)); }
+const Entry* Transaction::peek(std::string_view key) { return lookup(key); }
 
 types::Value& Transaction::edit(const Entry& entry) {
   const Key key = locate(entry);
@@ -66,9 +59,9 @@ types::Value& Transaction::edit(const Entry& entry) {
 }
 
 const Entry& Transaction::put(std::string_view name, types::Value value, Millis deadline) {
+  Entry* entry = lookup(name);
   const Key key = locate(name);
   Table& table = keyspace_.table(db_, key.stripe);
-  Entry* entry = lookup(key);
   if (entry != nullptr) {
     prepare_change(key, *entry);
     const std::ptrdiff_t growth = difference(value.memory_usage(), entry->value_.memory_usage());
@@ -84,6 +77,7 @@ const Entry& Transaction::put(std::string_view name, types::Value value, Millis 
     unpublished_memory_ += difference(table.memory_usage(), before);
     charge(table, difference(entry->memory_usage(), 0));
     entry->epoch_ = keyspace_.epoch_;
+    recent_ = {entry, db_, key.stripe, key.position};
     prepare_change(key, *entry);
   }
   table.set_deadline(key.position, *entry, deadline);
@@ -108,7 +102,7 @@ void Transaction::erase(const Entry& entry) { dispose(take(entry)); }
 
 types::Value Transaction::take(const Entry& entry) {
   ++effects_.changes;
-  return std::move(remove(locate(entry), entry)->value_);
+  return std::move(remove(entry)->value_);
 }
 
 bool Transaction::memory_exceeds(std::size_t bytes) {
@@ -116,29 +110,29 @@ bool Transaction::memory_exceeds(std::size_t bytes) {
   return keyspace_.memory_usage() > bytes;
 }
 
-Key Transaction::locate(std::string_view name) {
-  const bool is_recent =
-      name.data() == recent_.name.data() && name.size() == recent_.name.size() && !name.empty();
-  const Key key = is_recent ? recent_ : Key(name);
+Key Transaction::locate(std::string_view name) const {
+  const bool is_declared =
+      name.data() == declared_.name.data() && name.size() == declared_.name.size() && !name.empty();
+  const Key key = is_declared ? Key(name, declared_.stripe, declared_.position) : hash(name);
   if (!locks_.holds(key.stripe)) throw std::logic_error("a command used an undeclared key");
   return key;
 }
 
 Key Transaction::locate(const Entry& entry) const {
-  if (&entry != recent_entry_) return Key(entry.key());
-  Key key = recent_entry_key_;
-  key.name = entry.key();
-  return key;
+  return &entry == recent_.entry ? Key(entry.key(), recent_.stripe, recent_.position)
+                                 : Key(entry.key());
 }
 
-Entry* Transaction::lookup(const Key& key) {
-  Entry* entry = keyspace_.table(db_, key.stripe).find(key);
+Entry* Transaction::lookup(std::string_view name) {
+  if (recent_.db != db_ || !recent_.is_named(name)) {
+    const Key key = locate(name);
+    recent_ = {keyspace_.table(db_, key.stripe).find(key), db_, key.stripe, key.position};
+  }
+  Entry* entry = recent_.entry;
   if (entry != nullptr && entry->expired(now_) && mode_ != Mode::kReplay) [[unlikely]] {
-    if (mode_ == Mode::kWritable) expire(key, *entry);
+    if (mode_ == Mode::kWritable) expire(*entry);
     return nullptr;
   }
-  recent_entry_ = entry;
-  recent_entry_key_ = key;
   return entry;
 }
 
@@ -150,7 +144,8 @@ Entry& Transaction::prepare_change(const Key& key, const Entry& entry) {
   return changing;
 }
 
-Entry::Owner Transaction::remove(const Key& key, const Entry& entry) {
+Entry::Owner Transaction::remove(const Entry& entry) {
+  const Key key = locate(entry);
   prepare_change(key, entry);
   Table& table = keyspace_.table(db_, key.stripe);
   std::size_t charged = entry.memory_usage();
@@ -163,13 +158,13 @@ Entry::Owner Transaction::remove(const Key& key, const Entry& entry) {
   const std::size_t before = table.memory_usage();
   Entry::Owner owner = table.extract(key.position, entry);
   unpublished_memory_ += difference(table.memory_usage(), before);
-  recent_entry_ = nullptr;
+  recent_.entry = nullptr;
   return owner;
 }
 
-void Transaction::expire(const Key& key, const Entry& entry) {
+void Transaction::expire(const Entry& entry) {
   effects_.expired.push_back({db_, std::string(entry.key())});
-  dispose(std::move(remove(key, entry)->value_));
+  dispose(std::move(remove(entry)->value_));
 }
 
 void Transaction::dispose(types::Value value) {

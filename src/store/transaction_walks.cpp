@@ -67,7 +67,7 @@ std::optional<std::string> Transaction::random_key() {
 void Transaction::flush(int db) {
   if (!locks_.holds_all()) throw std::logic_error("a flush needs every stripe");
   settle();
-  recent_entry_ = nullptr;
+  recent_.entry = nullptr;
   ++effects_.changes;
   if (!is_used(db) && keyspace_.snapshot_ == nullptr) return;
 
@@ -110,7 +110,7 @@ void Transaction::sweep(std::size_t stripe) {
     select(db);
     expired.clear();
     table.collect_expired(now_, expired);
-    for (const Entry* entry : expired) expire(locate(*entry), *entry);
+    for (const Entry* entry : expired) expire(*entry);
   }
 }
 

@@ -8,9 +8,8 @@
 namespace cardis::store {
 
 void Transaction::watch(Watcher& watcher, std::string_view name) {
-  const Key key = locate(name);
-  const bool exists = lookup(key) != nullptr;
-  auto& index = keyspace_.stripes_[key.stripe].watches;
+  const bool exists = lookup(name) != nullptr;
+  auto& index = keyspace_.stripes_[hash(name).stripe].watches;
   if (!index) index = std::make_unique<WatchIndex>();
 
   for (auto [it, end] = index->equal_range(name); it != end; ++it) {
@@ -45,7 +44,7 @@ void Transaction::unwatch(Watcher& watcher) {
   }
   watcher.watches_.clear();
   watcher.disturbed_ = false;
-  recent_ = {};
+  declared_ = {};
 }
 
 void Transaction::disturb_watchers(const Key& key) {

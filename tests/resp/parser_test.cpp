@@ -61,8 +61,9 @@ TEST(Parser, ReadsTheSameCommandsHoweverTheStreamIsCut) {
 TEST(Parser, ReadsInlineCommandsAmongArrays) {
   const Commands expected = {{"SET", "a b", ""}, {}, {"PING"}, {}, {}, {"GET", "x"}};
   for (const std::size_t piece : {1, 100}) {
-    EXPECT_EQ(parse_in_pieces("SET 'a b' \"\"\r\n\r\n*1\r\n$4\r\nPING\r\n*0\r\n*-1\r\nGET x\n", piece),
-              expected);
+    EXPECT_EQ(
+        parse_in_pieces("SET 'a b' \"\"\r\n\r\n*1\r\n$4\r\nPING\r\n*0\r\n*-1\r\nGET x\n", piece),
+        expected);
   }
 }
 

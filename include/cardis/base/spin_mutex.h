@@ -5,14 +5,10 @@
 
 namespace cardis {
 
-/// A four-byte mutex for short critical sections: it spins for a moment, then sleeps.
+/// A small mutex for short critical sections: it spins for a moment, then sleeps.
 class SpinMutex {
  public:
-  bool try_lock() {
-    std::uint32_t expected = kFree;
-    return state_.compare_exchange_strong(expected, kHeld, std::memory_order_acquire,
-                                          std::memory_order_relaxed);
-  }
+  bool try_lock() { return held_.exchange(1, std::memory_order_acquire) == 0; }
 
   void lock() {
     if (!try_lock()) [[unlikely]] {
@@ -20,21 +16,21 @@ class SpinMutex {
     }
   }
 
+  /// A plain store, which unlike an exchange does not wait for the section's writes to drain. The
+  /// price is that a thread just falling asleep may be missed, so sleepers also wake by themselves.
   void unlock() {
-    if (state_.exchange(kFree, std::memory_order_release) == kHeldWithSleepers) [[unlikely]] {
-      wake_one();
+    held_.store(0, std::memory_order_release);
+    if (has_sleepers_.load(std::memory_order_relaxed)) [[unlikely]] {
+      wake_sleepers();
     }
   }
 
  private:
-  static constexpr std::uint32_t kFree = 0;
-  static constexpr std::uint32_t kHeld = 1;
-  static constexpr std::uint32_t kHeldWithSleepers = 2;
-
   void lock_contended();
-  void wake_one();
+  void wake_sleepers();
 
-  std::atomic<std::uint32_t> state_{kFree};
+  std::atomic<std::uint32_t> held_{0};
+  std::atomic<bool> has_sleepers_{false};
 };
 
 }  // namespace cardis

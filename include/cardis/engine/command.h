@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -136,6 +137,7 @@ class CommandTable {
 
  private:
   std::vector<Command> rows_;
+  std::vector<std::string> upper_case_names_;
   /// Open addressing over the rows.
   std::vector<const Command*> index_;
 };

@@ -63,12 +63,12 @@ class Executor {
   friend class Call;
 
   void refresh_settings();
-  void dispatch(Session& session, const Command* command, const resp::Request& request);
-  void dispatch_unanswered(Session& session, const Command* command, const resp::Request& request);
+  void dispatch(Session& session, const Plan& plan, const resp::Request& request);
+  void dispatch_unanswered(Session& session, const Plan& plan, const resp::Request& request);
   void refuse(Session& session, const Command* command, std::string_view message);
   void enqueue(Session& session, const Command& command, const resp::Request& request);
-  void run(Session& session, const Command& command, const resp::Request& request);
-  void declare_keys(const Session& session, const Command& command, Args args, Flags flags);
+  void run(Session& session, const Plan& plan, const resp::Request& request);
+  void declare_keys(const Session& session, const Plan& plan, Args args, Flags flags);
   bool may_write(const Session& session) const;
   std::string reason_not_to_write(const Session& session) const;
   void invoke(Session& session, const Command& command, const resp::Request& request);

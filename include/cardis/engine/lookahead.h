@@ -10,6 +10,14 @@
 
 namespace cardis::engine {
 
+/// What is known of a request before it runs.
+struct Plan {
+  /// Null if no row runs it.
+  const Command* command = nullptr;
+  /// Its only key, if that has been hashed already.
+  const store::Key* key = nullptr;
+};
+
 /// A first pass over a batch of requests. It finds their rows and starts their keys on the way into
 /// the CPU's cache, so that the misses of a pipeline overlap.
 class Lookahead {
@@ -17,8 +25,8 @@ class Lookahead {
   Lookahead(const CommandTable& table, store::Keyspace& keyspace)
       : table_(table), keyspace_(keyspace), prefetcher_(keyspace) {}
 
-  /// The row that runs each request, or null if none does. Valid until the next call.
-  std::span<const Command* const> survey(int db, std::span<const resp::Request> requests);
+  /// A plan for each request, valid until the next call.
+  std::span<const Plan> survey(int db, std::span<const resp::Request> requests);
 
  private:
   void resolve(std::span<const resp::Request> requests);
@@ -27,7 +35,7 @@ class Lookahead {
   const CommandTable& table_;
   const store::Keyspace& keyspace_;
   store::Prefetcher prefetcher_;
-  std::vector<const Command*> commands_;
+  std::vector<Plan> plans_;
   std::array<store::Key, store::Prefetcher::kMostKeys> keys_;
   /// For each key, the index of its request.
   std::array<std::size_t, store::Prefetcher::kMostKeys> owners_{};

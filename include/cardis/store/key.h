@@ -14,6 +14,8 @@ constexpr std::size_t kStripeCount = std::size_t{1} << kStripeBits;
 /// A key's name and its place. A name has the same stripe in every database.
 struct Key {
   Key() = default;
+  Key(std::string_view key_name, std::uint32_t key_stripe, std::uint32_t key_position)
+      : name(key_name), stripe(key_stripe), position(key_position) {}
   explicit Key(std::string_view key_name) : name(key_name) {
     const std::uint64_t hash = table_hash(name);
     stripe = static_cast<std::uint32_t>(hash >> (64 - kStripeBits));

@@ -25,7 +25,7 @@ class Keyspace {
  public:
   explicit Keyspace(int database_count);
 
-  int database_count() const { return static_cast<int>(databases_.size()); }
+  int database_count() const { return static_cast<int>(tables_.size() / kStripeCount); }
 
   struct Counts {
     std::size_t keys = 0;
@@ -55,11 +55,12 @@ class Keyspace {
   };
 
   Table& table(int db, std::size_t stripe) {
-    return databases_[static_cast<std::size_t>(db)][stripe];
+    return tables_[static_cast<std::size_t>(db) * kStripeCount + stripe];
   }
 
   std::vector<Stripe> stripes_;
-  std::vector<Database> databases_;
+  /// Database after database.
+  std::vector<Table> tables_;
 
   // Written with every stripe locked, so any one lock is enough to read them.
   Snapshot* snapshot_ = nullptr;

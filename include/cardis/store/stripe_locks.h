@@ -27,8 +27,17 @@ class StripeLocks {
   void declare_all();
 
   /// Locks what was declared since the last call, and releases the rest. Consecutive calls for one
-  /// stripe keep its lock, up to a limit that lets other threads have their turn.
-  void acquire();
+  /// stripe keep its lock, up to a limit that lets other threads have their turn. Returns
+  /// whether it was kept.
+  bool acquire() {
+    if (wanted_.size() != 1 || held_.size() != 1 || wanted_[0] != held_[0] ||
+        ++reuses_ == kMostReuses) {
+      acquire_afresh();
+      return false;
+    }
+    wanted_.clear();
+    return true;
+  }
   void release();
 
   bool holds(std::size_t stripe) const { return is_held_[stripe]; }
@@ -47,6 +56,10 @@ class StripeLocks {
   }
 
  private:
+  static constexpr int kMostReuses = 64;
+
+  void acquire_afresh();
+
   Keyspace& keyspace_;
   std::vector<std::uint32_t> wanted_;
   std::vector<std::uint32_t> held_;

@@ -42,7 +42,8 @@ class Table {
   void charge(std::ptrdiff_t bytes) { charged_ += static_cast<std::size_t>(bytes); }
 
   Entry* find(const Key& key) const {
-    const Slot* slot = probe(key.position, [&](const Entry* e) { return equal_bytes(e->key(), key.name); });
+    const Slot* slot =
+        probe(key.position, [&](const Entry* e) { return equal_bytes(e->key(), key.name); });
     return slot ? slot->entry : nullptr;
   }
   /// The key must be absent, and the entry have no deadline yet.

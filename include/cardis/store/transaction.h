@@ -94,18 +94,23 @@ class Transaction {
 
   // For whoever runs the commands --------------------------------------------------------------
 
-  void declare(std::string_view key) { declare(Key(key)); }
+  void declare(std::string_view key) { declare(hash(key)); }
   void declare(const Key& key) {
-    recent_ = key;
+    declared_ = key;
     locks_.declare(key.stripe);
   }
   void declare_all() {
-    recent_ = {};
+    declared_ = {};
     locks_.declare_all();
   }
 
   /// Locks the declared keys. Their names must stay in place until the next begin().
-  void begin(Millis now, Mode mode = Mode::kWritable);
+  void begin(Millis now, Mode mode = Mode::kWritable) {
+    settle();
+    if (!locks_.acquire()) recent_.entry = nullptr;
+    now_ = now;
+    mode_ = mode;
+  }
   void set_mode(Mode mode) { mode_ = mode; }
   void release();
   StripeLocks& locks() { return locks_; }
@@ -145,13 +150,28 @@ class Transaction {
     std::size_t charged;
   };
 
-  /// Hashes `name`, unless it is the key last declared.
-  Key locate(std::string_view name);
+  /// The entry last found or made. It is forgotten when its lock is released, or it is removed.
+  struct Recent {
+    Entry* entry = nullptr;
+    int db = 0;
+    std::uint32_t stripe = 0;
+    std::uint32_t position = 0;
+
+    bool is_named(std::string_view name) const {
+      return entry != nullptr && equal_bytes(entry->key(), name);
+    }
+  };
+
+  Key hash(std::string_view name) const {
+    return recent_.is_named(name) ? Key(name, recent_.stripe, recent_.position) : Key(name);
+  }
+  /// As hash(), for a key that must be locked.
+  Key locate(std::string_view name) const;
   Key locate(const Entry& entry) const;
-  Entry* lookup(const Key& key);
+  Entry* lookup(std::string_view name);
   Entry& prepare_change(const Key& key, const Entry& entry);
-  Entry::Owner remove(const Key& key, const Entry& entry);
-  void expire(const Key& key, const Entry& entry);
+  Entry::Owner remove(const Entry& entry);
+  void expire(const Entry& entry);
   void dispose(types::Value value);
   void disturb_watchers(const Key& key);
   void disturb_all_watchers(int db);
@@ -166,10 +186,9 @@ class Transaction {
   Mode mode_ = Mode::kWritable;
   bool marks_use_ = true;
   int db_ = 0;
-  Key recent_;
-  /// The entry last found or made, and its key.
-  const Entry* recent_entry_ = nullptr;
-  Key recent_entry_key_;
+  /// The last key declared, which is usually the next one looked up.
+  Key declared_;
+  Recent recent_;
   Effects effects_;
   std::vector<Edit> edits_;
   std::ptrdiff_t unpublished_memory_ = 0;

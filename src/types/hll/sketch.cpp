@@ -72,7 +72,8 @@ void prefetch(const String& value, std::string_view id) {
   const std::string_view bytes = value.view();
   __builtin_prefetch(bytes.data());
   if (value.annex_tag() != 0) __builtin_prefetch(value.annex());
-  if (bytes.size() <= String::kInlineCapacity) return;
+  // A vector load waits for all its lines, even those that it masks off.
+  if (bytes.size() < kCacheLine) return __builtin_prefetch(bytes.data() + kCacheLine);
   const std::size_t index = slot_of(hash(id)).index;
   if (bytes.size() == kDenseSize) {
     return __builtin_prefetch(dense::body(bytes) + detail::packed_offset(index));
@@ -82,7 +83,8 @@ void prefetch(const String& value, std::string_view id) {
       value.annex_tag() == kSkipIndexAnnex ? bytes.size() * index / kRegisters : 0;
   const std::size_t start = expected - std::min(expected, bytes.size() / 12);
   for (std::size_t line = 0; line < 4; ++line) {
-    __builtin_prefetch(bytes.data() + std::min(start + line * kCacheLine, bytes.size()));
+    __builtin_prefetch(bytes.data() +
+                       std::min(start + line * kCacheLine, bytes.size() + kCacheLine));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "cardis/base/bytes.h"
 #include "cardis/base/function_ref.h"
 #include "cardis/types/string.h"
 
@@ -28,7 +29,7 @@ using Registers = std::array<std::uint8_t, kRegisters>;
 inline bool is_dense(std::string_view sketch) { return sketch[4] == 0; }
 
 inline bool is_sketch(std::string_view bytes) {
-  if (bytes.size() < kHeaderSize || !bytes.starts_with("HYLL")) return false;
+  if (bytes.size() < kHeaderSize || !equal_bytes({bytes.data(), 4}, "HYLL")) return false;
   return is_dense(bytes) ? bytes.size() == kDenseSize : bytes[4] == 1;
 }
 
