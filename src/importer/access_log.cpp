@@ -96,6 +96,8 @@ bool parse_log_line(std::string_view line, LogFields& fields) {
     if (!value) return false;
     fields[field] = *value;
   }
+  // As an id, the mark for "none" would make one visitor of all who came without a proxy.
+  if (fields[kForwardedFor] == "-") fields[kForwardedFor] = {};
   return fields[kStatus].size() == 3 && !fields[kBytes].empty();
 }
 

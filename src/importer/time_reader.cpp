@@ -67,16 +67,21 @@ std::optional<Moment> read_unix_time(std::string_view text) {
   return Moment{instant};
 }
 
-/// Reads "9:15", "09:15:00.250", "091500" or "9 PM".
+/// Reads "9:15", "9.15", "09:15:00.250", "09-15-00", "091500" or "9 PM".
 std::optional<Millis> take_time_of_day(TimeCursor& cursor) {
-  const auto take_part = [&] {
-    return cursor.eat(':') || is_digit(cursor.peek()) ? cursor.number(2) : Number{0, 2};
-  };
   Number hour = cursor.number(2);
+  const char separator = cursor.peek() == '.' || cursor.peek() == '-' ? cursor.peek() : ':';
+  int parts = 1;
+  const auto take_part = [&] {
+    if (!cursor.eat(separator) && !is_digit(cursor.peek())) return Number{0, 2};
+    ++parts;
+    return cursor.number(2);
+  };
   const Number minute = take_part();
   const Number second = take_part();
   if (hour.digits == 0 || minute.digits != 2 || second.digits != 2) return std::nullopt;
-  const Millis fraction = take_fraction(cursor);
+  if (separator == '-' && parts < 3) return std::nullopt;  // "09-05" may be 09:05, or 9 at UTC-5
+  const Millis fraction = parts == 3 ? take_fraction(cursor) : 0;
   cursor.skip_spaces();
   if (const bool afternoon = cursor.eat("pm"); afternoon || cursor.eat("am")) {
     if (hour.value > 12) return std::nullopt;
@@ -142,6 +147,7 @@ std::optional<Millis> TimeReader::take_date(TimeCursor& cursor) {
   cursor.separator();
   const Number third = cursor.number(first.digits == 4 ? 2 : 4);
   if (first.digits == 4) return start_of_date(first.value, second, third.value);
+  if (third.digits < 4 && cursor.peek() == ':') return std::nullopt;  // "14 Mar 09:15" has no year
   if (named_month != 0) return start_of_date(full_year(third), second, first.value);
   return resolve_order(first.value, second, third, separator, cursor.text());
 }

@@ -81,6 +81,14 @@ def test_access_log(redis):
     )
 
 
+def test_a_log_line_that_was_not_forwarded_has_no_such_id(redis):
+    line = '192.0.2.1 - - [14/Mar/2026:09:15:00 +0000] "GET / HTTP/1.1" 200 5 "-" "curl" "{}"\n'
+    data = line.format("198.51.100.7") + line.format("-")
+    result = run(redis, "--pf", "--key", "site", "--id", "forwarded_for", data=data)
+    assert result.stderr.startswith('standard input:2: "forwarded_for" is empty')
+    assert_holds(redis, {"site": ["198.51.100.7"]})
+
+
 def test_key_pattern_and_nested_fields(redis):
     event = '{"at":"2026-03-31T23:30:00Z","user":{"id":18446744073709551615},"a.b":"x y"}'
     pattern = "{{{a.b}}}:{month}:{hour}"
