@@ -171,13 +171,13 @@ void reply_draws_with_repeats(Call& call, const Set& set, std::int64_t count) {
   if (count > kMaxRandomDraws) {
     throw CommandError("ERR value is out of range, at most 10000000 members can be drawn");
   }
-  call.reply.array(count);
+  std::vector<std::string_view> drawn;
   for (std::size_t bytes = 0; count > 0; --count) {
-    const std::string_view member = set.random_member();
-    bytes += member.size();
+    bytes += drawn.emplace_back(set.random_member()).size();
     if (bytes > kMaxRandomDrawBytes) throw CommandError("ERR the reply would exceed 1 GiB");
-    call.reply.bulk(member);
   }
+  call.reply.array(drawn.size());
+  write_members(call, drawn);
 }
 
 void srandmember(Call& call) {

@@ -77,6 +77,8 @@ TEST_F(SetCommands, DrawsWithAndWithoutRepeats) {
   EXPECT_EQ(run("SRANDMEMBER s 9223372036854775807"), R"(["a"])");
   EXPECT_EQ(run("SRANDMEMBER s -2"), R"(["a", "a"])");
   EXPECT_THAT(run("SRANDMEMBER s -9223372036854775807"), StartsWith("-ERR value is out of range"));
+  call({"SADD", "long", std::string(std::size_t{1} << 20, 'x')});
+  EXPECT_EQ(run("SRANDMEMBER long -1025"), "-ERR the reply would exceed 1 GiB");
 }
 
 TEST_F(SetCommands, ScansSmallSetsAtOnceAndLargeOnesInPages) {
