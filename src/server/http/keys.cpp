@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <optional>
+#include <utility>
 
 #include "cardis/base/text.h"
 
@@ -12,6 +13,9 @@ namespace {
 constexpr std::string_view kCounterTypeName = "uv";
 constexpr std::size_t kMostListed = 100;
 constexpr std::chrono::milliseconds kSliceTime{30};
+/// A step of the search that is this quick lets the next one take more keys.
+constexpr std::chrono::milliseconds kQuickStep{2};
+constexpr std::size_t kLongestStride = 128;
 /// Longer names would not fit in a request, two at a time and percent-encoded.
 constexpr std::size_t kLongestListedName = 4096;
 
@@ -44,12 +48,15 @@ KeyKind kind_of(Observer& observer, std::string_view key) {
 }
 
 KeySlice search_keys(Observer& observer, std::string_view text, std::string_view cursor) {
-  const auto deadline = std::chrono::steady_clock::now() + kSliceTime;
+  using Stopwatch = std::chrono::steady_clock;
+  Stopwatch::time_point time = Stopwatch::now();
+  const Stopwatch::time_point deadline = time + kSliceTime;
   const std::string wanted = to_lower(text);
   KeySlice slice{std::string(cursor)};
   std::vector<std::string> matches;
+  std::size_t stride = 1;
   do {
-    const resp::Reply step = observer.call({"SCAN", slice.cursor, "COUNT", "100"});
+    const resp::Reply step = observer.call({"SCAN", slice.cursor, "COUNT", std::to_string(stride)});
     slice.cursor = step.elements[0].text;
     slice.examined += step.elements[1].elements.size();
     matches.clear();
@@ -62,7 +69,10 @@ KeySlice search_keys(Observer& observer, std::string_view text, std::string_view
         slice.largest.push_back(std::move(*listed));
       }
     }
-  } while (slice.cursor != "0" && std::chrono::steady_clock::now() < deadline);
+    // A step cannot be cut short, and one large counter can take longer than a whole slice.
+    const Stopwatch::time_point step_start = std::exchange(time, Stopwatch::now());
+    stride = time - step_start < kQuickStep ? std::min(2 * stride, kLongestStride) : 1;
+  } while (slice.cursor != "0" && time < deadline);
   slice.matched = slice.largest.size();
   keep_largest(slice.largest);
   return slice;
