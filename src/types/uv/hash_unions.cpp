@@ -48,13 +48,19 @@ class HashSlots {
   int shift_ = 0;
 };
 
+/// Each slice costs a visit to every list, so it takes several hashes from each: fewer where the
+/// table would otherwise outgrow the lists themselves.
+std::size_t hashes_per_slice(std::size_t lists) {
+  return std::max(std::clamp<std::size_t>(32 * lists, 7000, 500'000), 4 * lists);
+}
+
 /// Calls `visit` for each slice with every list's part of it, and with `table` empty and big
 /// enough.
 void for_each_slice(std::vector<HashRun> lists, HashSlots& table,
                     FunctionRef<void(std::span<const HashRun>)> visit) {
   std::size_t total = 0;
   for (const HashRun list : lists) total += list.size();
-  const std::size_t slices = total / std::max<std::size_t>(7000, 32 * lists.size()) + 1;
+  const std::size_t slices = total / hashes_per_slice(lists.size()) + 1;
 
   std::vector<HashRun> parts(lists.size());
   for (std::size_t slice = 1; slice <= slices; ++slice) {
