@@ -1,6 +1,7 @@
 // The commands that read counters, and the two that ask the same of plain sketches.
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -20,9 +21,12 @@ using uv::Counter;
 /// The counter at a key or, if the key is missing, an empty one.
 class CounterOrEmpty {
  public:
-  CounterOrEmpty(Call& call, std::string_view key) : found_(call.find<Counter>(key)) {
+  /// The empty one can be counted by `period`, whatever the default bucket is.
+  CounterOrEmpty(Call& call, std::string_view key, std::optional<Millis> period = std::nullopt)
+      : found_(call.find<Counter>(key)) {
     if (found_) return;
     uv::Options options = default_counter_options(call.settings);
+    if (period) options.bucket = std::gcd(options.bucket, *period);
     options.retention = uv::kForever;
     options.precision = hll::kMaxPrecision;
     empty_.emplace(std::move(options));
@@ -139,10 +143,9 @@ std::size_t take_window(Call& call) {
 }
 
 void uv_series(Call& call) {
-  const CounterOrEmpty counter(call, call.args.take());
-  const uv::Options& options = (*counter).options();
-  const uv::Interval range = to_range(call, *counter, call.args.take(2));
-  Millis period = options.bucket;
+  const std::string_view key = call.args.take();
+  const Args ends = call.args.take(2);
+  std::optional<Millis> period;
   std::size_t window = 1;
   bool with_info = false;
   while (!call.args.empty()) {
@@ -157,7 +160,10 @@ void uv_series(Call& call) {
     }
   }
 
-  const auto points = uv::series(*counter, range, period, window, call.txn.now());
+  const CounterOrEmpty counter(call, key, period);
+  const uv::Options& options = (*counter).options();
+  const auto points = uv::series(*counter, to_range(call, *counter, ends),
+                                 period.value_or(options.bucket), window, call.txn.now());
   call.reply.array(points.size());
   for (const uv::SeriesPoint& point : points) {
     call.reply.array(with_info ? 4 : 2);

@@ -84,7 +84,8 @@ class Destination {
       : call_(call), key_(call.args.take()), found_(call.find<Counter>(key_)) {
     if (!found_) planned_ = std::make_unique<Counter>(default_counter_options(call.settings));
     const Millis now = call.txn.now();
-    const Millis time = uv::parse_time(call.args.take(), counter().options().zone, now).start;
+    const auto [time, end] = uv::parse_time(call.args.take(), counter().options().zone, now);
+    if (end - time > uv::kWeek) throw InvalidInput("a month does not fit in a bucket: give a date");
     uv::require_kept(counter(), time, now, "the event is older than");
     bucket_ = counter().find(time);
     span_ = bucket_ ? bucket_->span() : counter().span_at(time);

@@ -46,6 +46,7 @@ TEST_F(Counters, MissingKeysAreEmptyAndStayMissing) {
   EXPECT_EQ(run("UV.UNION 2 none other -1d now"), "0");
   EXPECT_EQ(run("UV.UNION 2 none exact -1d now"), "1");
   EXPECT_EQ(run("UV.SERIES none now now"), "[[1767225600000, 0]]");
+  EXPECT_EQ(run("UV.SERIES none now +1h BY hour"), "[[1767225600000, 0], [1767229200000, 0]]");
   EXPECT_EQ(run("UV.SERIES none - +"), "[]");
   EXPECT_THAT(run("UV.OVERLAP exact - + none - +"), StartsWith(R"(["a", 1, "b", 0, "union", 1)"));
   EXPECT_EQ(run("UV.DEL none - +"), "0");
@@ -74,6 +75,12 @@ TEST_F(Counters, RefusalsNameTheirCauseAndChangeNothing) {
       {"UV.CREATE new RETENTION 30", "invalid duration"},
       {"UV.ADD new 1767225600 a", "looks like seconds"},
       {"UV.ADD new 1767225600000000 a", "looks like microseconds"},
+      {"UV.ADD new 20260101093000 a", "looks like a date"},
+      {"UV.ADD new 2026-01 a", "a month does not fit"},
+      {"UV.IMPORT new 2026-02 sketch", "a month does not fit"},
+      {"UV.COUNT utc - -8d", "ends before retention"},
+      {"UV.SERIES utc - -8d", "ends before retention"},
+      {"UV.EXPORT utc - -8d out", "ends before retention"},
       {"UV.ADD utc -8d a", "older than retention"},
       {"UV.ADD exact now 1 two", "unsigned 64-bit"},
       {"UV.ADD text now a", "WRONGTYPE"},
@@ -154,6 +161,9 @@ TEST_F(Counters, UniteAcrossBucketSizesWhereTheRangeLinesUp) {
   run("UV.ADD daily -5h b c");
   EXPECT_EQ(run("UV.UNION 2 hourly daily 2025-12-31 2025-12-31"), "3");
   EXPECT_THAT(run("UV.UNION 2 hourly daily -5h now"), HasSubstr("do not line up"));
+  run("COPY hourly twin");
+  EXPECT_THAT(run("UV.UNION 3 hourly daily twin 2025-12-31 2025-12-31 WITHINFO"),
+              HasSubstr(R"("buckets", 49,)"));
 }
 
 TEST_F(Counters, SeriesTakeWholePeriodsAndWindowsReachBack) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <string>
+#include <tuple>
 
 #include "cardis/base/error.h"
 #include "cardis/types/hll/hash.h"
@@ -55,6 +57,14 @@ void require_kept(const Counter& counter, Millis instant, Millis now, const char
                      format_time(counter.kept_from(now), counter.options().zone));
 }
 
+void require_kept(const Counter& counter, Interval range, Millis now) {
+  if (range.start != kAllTime.start) {
+    require_kept(counter, range.start, now, "the range starts before");
+  } else {
+    require_kept(counter, range.end - 1, now, "the range ends before");
+  }
+}
+
 Selection::Selection(const Counter& counter, Interval range, Millis now)
     : precision_(counter.options().precision), now_(now) {
   buckets_.reserve(32);
@@ -63,12 +73,9 @@ Selection::Selection(const Counter& counter, Interval range, Millis now)
 
 void Selection::add(const Counter& counter, Interval range) {
   precision_ = common_precision(precision_, counter.options().precision);
+  require_kept(counter, range, now_);
   Interval kept = range;
-  if (range.start == kAllTime.start) {
-    kept.start = counter.kept_from(now_);
-  } else {
-    require_kept(counter, range.start, now_, "the range starts before");
-  }
+  if (range.start == kAllTime.start) kept.start = counter.kept_from(now_);
   if (!sources_.empty()) {
     require_lined_up(whole_buckets(*sources_[0].counter, sources_[0].range),
                      whole_buckets(counter, range));
@@ -78,10 +85,16 @@ void Selection::add(const Counter& counter, Interval range) {
 }
 
 std::int64_t Selection::buckets() const {
+  // Walking a calendar through centuries takes milliseconds, and most counters share theirs.
+  std::map<std::tuple<std::string_view, Millis, Millis, Millis>, std::int64_t> walked;
   std::int64_t count = 0;
   for (const auto& [counter, range] : sources_) {
+    const Options& options = counter->options();
     const Interval clipped = counter->clip_to_data(range, now_);
-    count += Calendar(counter->options().zone, counter->options().bucket).count_periods(clipped);
+    const auto [walk, is_new] =
+        walked.try_emplace({options.zone.name(), options.bucket, clipped.start, clipped.end});
+    if (is_new) walk->second = Calendar(options.zone, options.bucket).count_periods(clipped);
+    count += walk->second;
   }
   return count;
 }

@@ -93,7 +93,7 @@ std::vector<SeriesPoint> series(const Counter& counter, Interval range, Millis p
                        " the counter's bucket of " + format_duration(options.bucket));
   }
   const bool from_oldest = range.start == kAllTime.start;
-  if (!from_oldest) require_kept(counter, range.start, now, "the range starts before");
+  require_kept(counter, range, now);
   range = counter.clip_to_data(range, now);
   if (range.end <= range.start) return {};
 

@@ -66,6 +66,19 @@ std::optional<Interval> parse_relative_time(std::string_view text, const Zone& z
   return at_instant(duration->in_days ? zone.add_days(now, shift / kDay) : now + shift);
 }
 
+/// Whether digits spell a date and time such as 202603310930 or 20260331093000. As Unix
+/// milliseconds those would be in 1976 and 2612.
+bool is_compact_date_time(std::string_view digits) {
+  if (digits.size() != 12 && digits.size() != 14) return false;
+  Scanner scanner(digits);
+  scanner.number(4, 2000, 2099);
+  scanner.number(2, 1, 12);
+  scanner.number(2, 1, 31);
+  scanner.number(2, 0, 23);
+  while (scanner.at_digit()) scanner.number(2, 0, 59);
+  return scanner.ok();
+}
+
 std::optional<Interval> parse_unix_millis(std::string_view text) {
   const std::optional<Millis> number = parse_integer(text);
   if (!number || *number < 0) return std::nullopt;
@@ -76,6 +89,10 @@ std::optional<Interval> parse_unix_millis(std::string_view text) {
   if (*number >= kAllTime.end) {
     throw InvalidInput("time " + std::string(text) +
                        " looks like microseconds or nanoseconds: use Unix milliseconds");
+  }
+  if (is_compact_date_time(text)) {
+    throw InvalidInput("time " + std::string(text) +
+                       " looks like a date and time: write it as 2026-03-31T09:30");
   }
   return at_instant(*number);
 }

@@ -82,6 +82,9 @@ TEST(TimeText, ARepeatedTimeCoversBothOccurrences) {
 TEST(TimeText, NamesTheCauseOfARefusal) {
   EXPECT_THAT(read_in_berlin("1711929600"), HasSubstr("looks like seconds"));
   EXPECT_THAT(read_in_berlin("1711929600000000"), HasSubstr("looks like microseconds"));
+  EXPECT_THAT(read_in_berlin("202404010930"), HasSubstr("looks like a date"));
+  EXPECT_THAT(read_in_berlin("20240401093059"), HasSubstr("looks like a date"));
+  EXPECT_EQ(read_in_berlin("202435200000"), "1976-06-01T01:00:00+01:00");
   EXPECT_THAT(read_in_berlin("0001-01-01"), HasSubstr("outside the years"));
   EXPECT_THAT(read_in_berlin("-900000d"), HasSubstr("outside the years"));
   for (const char* text : {"", "-", "+", "-6", "6d", "-1M", "-99999999999999999d", "2023-02-29",

@@ -9,7 +9,7 @@
 #include "cardis/types/uv/estimate.h"
 
 /// Questions about counters. A range takes every bucket that it touches. It may start at the start
-/// of kAllTime, for all that is kept; any other start must be kept. Everything here throws
+/// of kAllTime, for all that is kept of it; any other start must be kept. Everything here throws
 /// InvalidInput, with the cause, rather than give a misleading answer.
 namespace cardis::types::uv {
 
@@ -63,5 +63,7 @@ std::vector<SeriesPoint> series(const Counter& counter, Interval range, Millis p
 
 /// Throws unless the counter keeps `instant`. The message starts with `subject`.
 void require_kept(const Counter& counter, Millis instant, Millis now, const char* subject);
+/// Throws unless the counter keeps the start of `range` or, if that is open, its end.
+void require_kept(const Counter& counter, Interval range, Millis now);
 
 }  // namespace cardis::types::uv
