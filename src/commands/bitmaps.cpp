@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cardis/types/bitmap.h"
+#include "commands/deadlines.h"
 #include "commands/family.h"
 #include "commands/id_arguments.h"
 
@@ -141,6 +142,12 @@ bitmap::Operation bit_operation_named(std::string_view name, std::size_t sources
   throw syntax_error();
 }
 
+/// Redis 7 and Valkey lack the others, and as replicas they would skip them.
+bool is_in_every_peer(bitmap::Operation operation) {
+  using enum bitmap::Operation;
+  return operation == kAnd || operation == kOr || operation == kXor || operation == kNot;
+}
+
 void bitop(Call& call) {
   const std::string_view name = call.args.take();
   const std::string_view destination = call.args.take();
@@ -153,9 +160,10 @@ void bitop(Call& call) {
   types::String result = bitmap::combine(operation, sources);
   call.reply.integer(result.size());
   if (result.size() > 0) {
+    if (!is_in_every_peer(operation)) call.log_as({"SET", destination, result.view()});
     call.txn.put(destination, std::move(result));
-  } else {
-    erase_key(call, destination);
+  } else if (const store::Entry* old = call.txn.peek(destination)) {
+    erase_and_log(call, *old);
   }
 }
 

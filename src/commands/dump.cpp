@@ -51,6 +51,18 @@ void dump_key(Call& call) {
   call.reply.bulk(payload.view());
 }
 
+/// Logs an absolute deadline, and a payload that any replica reads: Redis and Valkey would skip one
+/// from each other, or from a later version.
+void log_restored(Call& call, const store::Entry& entry, std::string_view payload) {
+  Buffer rewritten;
+  if (!rdb::is_portable(payload)) {
+    rdb::dump(rewritten, entry.value());
+    payload = rewritten.view();
+  }
+  const Decimal deadline(entry.has_deadline() ? entry.deadline() : 0);
+  call.log_as({"RESTORE", entry.key(), deadline.view(), payload, "REPLACE", "ABSTTL"});
+}
+
 void restore_key(Call& call) {
   const std::string_view key = call.args.take();
   const std::string_view ttl = call.args.take();
@@ -74,8 +86,7 @@ void restore_key(Call& call) {
     const Millis longest = std::numeric_limits<Millis>::max() / 1000;
     call.txn.set_idle_time(entry, std::min(*options.idle_seconds, longest) * 1000);
   }
-  if (expires)
-    call.log_as({"RESTORE", key, Decimal(deadline).view(), payload, "REPLACE", "ABSTTL"});
+  if (call.logging()) log_restored(call, entry, payload);
 }
 
 constexpr Command kRows[] = {

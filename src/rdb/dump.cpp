@@ -50,4 +50,9 @@ types::Value restore(std::string_view payload) {
   return std::get<types::Value>(std::move(decoded));
 }
 
+bool is_portable(std::string_view payload) {
+  Decoder footer(payload.substr(payload.size() - kFooterBytes));
+  return footer.fixed<std::uint16_t>() <= kWrittenVersion;
+}
+
 }  // namespace cardis::rdb

@@ -163,3 +163,27 @@ def test_writes_that_a_peer_lacks_are_named_with_a_dot_or_logged_as_ones_it_has(
     cardis.call("SET", "kept", 3, "IFEQ", 1, "KEEPTTL")
     catch_up(peer, cardis)
     assert contents(peer) == contents(cardis)
+
+
+def test_bit_operations_that_a_peer_lacks_reach_it(peer, cardis):
+    follow(peer, cardis)
+    cardis.call("MSET", "a", "abc", "b", "xbzz", "emptied", 1)
+    for operation in ("DIFF", "DIFF1", "ANDOR", "ONE"):
+        cardis.call("SET", operation, 1, "EX", 1000)
+        cardis.call("BITOP", operation, operation, "a", "b")
+    cardis.call("BITOP", "DIFF", "emptied", "missing", "missing")
+    catch_up(peer, cardis)
+    assert contents(peer) == contents(cardis)
+
+
+@pytest.mark.parametrize("source_kind", ["redis", "valkey"])
+def test_a_restored_key_reaches_a_peer_that_cannot_read_its_payload(
+    launch, peer, cardis, source_kind
+):
+    source = launch(source_kind, save="")
+    source.call("SADD", "set", "a", "b")
+    follow(peer, cardis)
+    cardis.call("RESTORE", "lasting", 0, source.call("DUMP", "set"))
+    cardis.call("RESTORE", "passing", 1_000_000, source.call("DUMP", "set"))
+    catch_up(peer, cardis)
+    assert contents(peer) == contents(cardis)
