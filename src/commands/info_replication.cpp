@@ -36,8 +36,10 @@ void write_link(Call& call, InfoWriter& out, const replication::LinkStatus& link
   if (!link.error.empty()) out.field("master_link_error", link.error);
   out.field("replica_skipped_keys", link.skipped_keys);
   out.field("replica_skipped_commands", link.skipped_commands);
-  // Sentinel must not promote a replica that is known to lack data.
-  const bool lacks_data = stopped || link.skipped_keys + link.skipped_commands > 0;
+  // Sentinel must not promote a replica that lacks data. The counts are known only once the link
+  // has been up: a restart or a REPLICAOF clears them.
+  const bool uncounted = call.settings.skip_unsupported_types && !up && !link.down_since;
+  const bool lacks_data = stopped || uncounted || link.skipped_keys + link.skipped_commands > 0;
   out.field("slave_priority", lacks_data ? 0 : call.settings.replica_priority);
   out.field("slave_read_only", true);
   out.field("replica_announced", true);

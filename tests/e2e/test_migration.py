@@ -187,3 +187,14 @@ def test_a_restored_key_reaches_a_peer_that_cannot_read_its_payload(
     cardis.call("RESTORE", "passing", 1_000_000, source.call("DUMP", "set"))
     catch_up(peer, cardis)
     assert contents(peer) == contents(cardis)
+
+
+def test_a_replica_that_may_have_left_out_keys_is_never_offered_to_sentinel(launch, peer):
+    peer.call("HSET", "hash", "field", 1)
+    cardis = launch(skip_unsupported_types="yes", replicaof=f"127.0.0.1 {peer.port}")
+    wait_until(lambda: is_linked(cardis))
+    assert cardis.info()["slave_priority"] == "0"
+    peer.kill()
+    assert cardis.restart().info()["slave_priority"] == "0"
+    cardis.call("REPLICAOF", "127.0.0.1", launch().port)
+    wait_until(lambda: cardis.info()["slave_priority"] == "100")
