@@ -254,3 +254,12 @@ def test_redis_cli_fetches_a_snapshot_with_every_type(launch, primary, tmp_path)
     copy = launch("cardis", tmp_path / "copy")
     assert copy.call("DEBUG", "DIGEST") == primary.call("DEBUG", "DIGEST")
     assert primary.info()["repl_backlog_active"] == "0"
+
+
+def test_without_a_log_a_full_sync_is_saved_at_once(launch, primary):
+    primary.call("SET", "copied", 1)
+    replica = launch(appendonly="no")
+    follow(replica, primary)
+    wait_until(lambda: not replica.is_saving())
+    replica.kill()
+    assert replica.start().call("GET", "copied") == b"1"

@@ -101,7 +101,8 @@ void Persistence::check_interruption() const {
 
 void Persistence::replace_data(store::Keyspace& loaded, FunctionRef<void()> at_swap) {
   const auto swap = [&] {
-    replacement_unlogged_ = instance_.config.current()->appendonly;
+    const auto settings = instance_.config.current();
+    replacement_unlogged_ = settings->appendonly;
     update_hold();
     saver_->stop_logging();
     store::Transaction txn(instance_.keyspace);
@@ -110,6 +111,8 @@ void Persistence::replace_data(store::Keyspace& loaded, FunctionRef<void()> at_s
     txn.replace_all(loaded);
     at_swap();
     txn.release();
+    // The next save that a rule asks for could be an hour away.
+    if (!settings->appendonly && !settings->save.empty()) save();
     const std::lock_guard lock(mutex_);
     --saved_changes_;  // The swap counts as a change.
   };
