@@ -138,6 +138,32 @@ TEST(Recovery, AForeignSnapshotIsHarmlessIfTheLogHoldsItAll) {
   EXPECT_EQ(keys_in(files), "abcde");
 }
 
+TEST(Recovery, AForeignSnapshotIsRefusedIfItKeepsAKeyForLonger) {
+  StillNode node;
+  node.run("SET a 1 EX 100");
+  Files files = node.disk.files();
+  for (const char* line : {"SET a 1", "SET a 1 EX 101"}) {
+    files[kDump] = snapshot_after({line});
+    EXPECT_THAT(refusal(files), HasSubstr("key \"a\""));
+  }
+  files[kDump] = snapshot_after({"SET a 1 EX 100"});
+  EXPECT_EQ(keys_in(files), "a");
+}
+
+TEST(Recovery, ThePreviousSnapshotIsNotIgnoredWhenItIsPutBack) {
+  StillNode node(sample_directory());
+  const std::string backup = node.disk.files()[kDump];
+  const auto restore_after = [&](std::string_view mishap) {
+    node.run(mishap);
+    node.keeper.save([] {});
+    Files files = node.disk.files();
+    files[kDump] = backup;
+    return files;
+  };
+  EXPECT_THAT(refusal(restore_after("DEL a")), HasSubstr("does not belong"));
+  EXPECT_EQ(keys_in(restore_after("FLUSHALL")), "a");
+}
+
 TEST(Recovery, AnEmptyLogGivesWayToASnapshot) {
   Files files = StillNode().disk.files();
   files[kDump] = snapshot_after({"SET z 1"});
@@ -162,6 +188,15 @@ TEST(Recovery, RedissSnapshotIsPassedOverOnlyIfOlderThanItsLog) {
   const Saver saver(node.instance, disk);
   EXPECT_EQ(keys_in(disk.files()), "b");
   EXPECT_EQ(keys_in(kept_copy(disk.files())), "a");
+}
+
+TEST(Recovery, TheTimesOfCopiedFilesDoNotDecideBetweenRedissSnapshotAndItsLog) {
+  Files files = redis_directory(bare_log({"SET stale 1"}));
+  files[kDump] = snapshot_after({"SET fresh 1"});
+  BareNode node;
+  SimulatedDisk disk(files);
+  disk.modification_time = node.clock.now() + 3'600'000;
+  EXPECT_THROW(Saver(node.instance, disk), InvalidInput);
 }
 
 TEST(Recovery, ASnapshotPutThereWhileRunningIsNotOverwritten) {

@@ -16,7 +16,8 @@ namespace {
                      "this server's options, copies out all that can be read.");
 }
 
-/// Throws at the first key of a snapshot that the keyspace lacks or holds another value for.
+/// Throws at the first key of a snapshot that the keyspace lacks, holds another value for, or
+/// would expire sooner.
 class SnapshotComparer final : public rdb::Visitor {
  public:
   explicit SnapshotComparer(Instance& instance)
@@ -45,6 +46,9 @@ class SnapshotComparer final : public rdb::Visitor {
     txn_.select(record.db);
     const store::Entry* entry = txn_.peek(record.key);
     if (entry == nullptr) return false;
+    const bool expires_sooner =
+        entry->has_deadline() && (!record.deadline || entry->deadline() < *record.deadline);
+    if (expires_sooner) return false;
     ours_.clear();
     theirs_.clear();
     rdb::dump(ours_, entry->value());
@@ -58,6 +62,21 @@ class SnapshotComparer final : public rdb::Visitor {
   Buffer theirs_;
 };
 
+/// Whether the files' times show that the snapshot was taken before the log was last written. A
+/// copy may have new times, so the snapshot's own must agree with the second that it records.
+bool predates_log(DataDirectory& directory, std::int64_t second_taken) {
+  constexpr std::int64_t kSecondsToSaveAnything = 60;
+  constexpr std::uint64_t kLeastBytesSavedPerSecond = 1 << 20;
+  FileSystem& files = directory.files();
+  const journal::LogDirectory& log = directory.log();
+  const std::string snapshot = directory.snapshot_path();
+  const auto longest_save =
+      kSecondsToSaveAnything +
+      static_cast<std::int64_t>(files.size(snapshot).value_or(0) / kLeastBytesSavedPerSecond);
+  return second_taken >= files.modified(snapshot) / 1000 - longest_save &&
+         second_taken <= files.modified(log.path_of(log.manifest()->parts().back())) / 1000;
+}
+
 /// With the log loaded, judges a snapshot file that the manifest does not know. Returns whether it
 /// remains in doubt.
 bool judge_unknown_snapshot(Instance& instance, DataDirectory& directory, bool log_is_foreign) {
@@ -69,8 +88,8 @@ bool judge_unknown_snapshot(Instance& instance, DataDirectory& directory, bool l
     return !rdb::read_snapshot(file->bytes(), comparer, policy).skipped.empty();
   } catch (const rdb::ReadError& difference) {
     // Redis leaves its last snapshot beside its log, and records nothing that ties the two.
-    const Millis log_time = directory.files().modified(log.path_of(log.manifest()->parts().back()));
-    if (log_is_foreign && comparer.second_taken && *comparer.second_taken <= log_time / 1000) {
+    if (log_is_foreign && comparer.second_taken &&
+        predates_log(directory, *comparer.second_taken)) {
       return true;
     }
     throw InvalidInput(

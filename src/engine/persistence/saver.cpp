@@ -132,7 +132,7 @@ void Saver::save(FunctionRef<void()> at_instant) {
     files_.rename(unfinished, path);
     snapshot_ = fingerprint;
     files_.sync_directory(directory_.path());
-    if (log_.manifest() && !increment_) log_.dissolve();
+    if (log_.manifest()) increment_ ? forget_previous_snapshot() : log_.dissolve();
   } catch (...) {
     tidy();
     throw;
@@ -158,6 +158,14 @@ void Saver::record_snapshot(std::uint64_t fingerprint) {
   } else {
     manifest.replaced_by = fingerprint;
   }
+  log_.amend(manifest);
+}
+
+/// If that one turns up again, someone has put back a backup, and a restart must not pass it over.
+void Saver::forget_previous_snapshot() {
+  Manifest manifest = *log_.manifest();
+  if (manifest.covers.size() < 2) return;
+  std::erase_if(manifest.covers, [&](std::uint64_t covered) { return covered != snapshot_; });
   log_.amend(manifest);
 }
 

@@ -55,6 +55,7 @@ class Saver {
   void keep_originals(const Recovered& recovered);
   void resume_log(const Recovered& recovered);
   void record_snapshot(std::uint64_t fingerprint);
+  void forget_previous_snapshot();
   journal::Manifest::Part add_increment();
   void write_base(const journal::Manifest& next, bool continues_log);
   std::uint64_t write_file(const std::string& path, FunctionRef<void()> at_instant);
