@@ -136,7 +136,7 @@ Manifest::Part LogDirectory::next_increment() const {
 }
 
 void LogDirectory::propose(const Manifest& next) {
-  if (!manifest_ || lone_) {
+  if (lone_ || !files_.size(manifest_path())) {
     files_.make_directory(path_);
     files_.sync_directory(parent_);
   }

@@ -204,3 +204,25 @@ def test_a_file_size_limit_loses_nothing(launch):
     count = fill_until_refused(server)
     server.kill()
     assert launch(directory=server.directory).call("DBSIZE") == count
+
+
+@pytest.mark.parametrize("pattern", ["appendonlydir", "*/*.incr.aof", "*/*.rdb", "*/*.manifest"])
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_log_that_is_removed_under_the_server_is_written_again(launch, pattern, end):
+    server = launch(save="")
+    server.call("SET", "a", 1)
+    next(server.directory.glob(pattern)).rename(server.directory / "moved")
+    if end == "kill":
+        wait_until(lambda: server.info("persistence")["aof_rewrites"] != "0")
+        wait_until(lambda: accepts_writes(server))
+    getattr(server, end)()
+    assert server.start().call("GET", "a") == b"1"
+
+
+def test_a_save_works_after_an_unused_log_is_removed(launch):
+    server = launch()
+    server.call("SET", "a", 1)
+    server.options["appendonly"] = "no"
+    shutil.rmtree(server.restart().directory / "appendonlydir")
+    assert server.call("SAVE") == "OK"
+    assert server.restart().call("GET", "a") == b"1"

@@ -224,6 +224,7 @@ void Persistence::schedule() {
     update_hold();
   }
 
+  saver_->check_log_exists();
   const Status state = status();
   const Millis now = instance_.clock.now();
   if (settings->appendonly) {
@@ -290,6 +291,7 @@ bool Persistence::persist_for_exit() {
     return failure.empty();
   };
   changes_at_exit_ = changes();
+  saver_->check_log_exists();
 
   // Records that are stuck were never acknowledged, so the log is whole without them.
   instance_.journal.retry();

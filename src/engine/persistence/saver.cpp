@@ -231,6 +231,19 @@ void Saver::stop_logging() noexcept {
   increment_.reset();
 }
 
+void Saver::check_log_exists() noexcept {
+  if (!increment_) return;
+  const auto check = [&](const std::string& path) {
+    if (!files_.size(path)) increment_->distrust(path + " was removed");
+  };
+  try {
+    check(log_.manifest_path());
+    for (const Manifest::Part& part : log_.manifest()->parts()) check(log_.path_of(part));
+  } catch (const std::system_error& error) {
+    increment_->distrust(error.what());
+  }
+}
+
 void Saver::track(std::shared_ptr<LogFile> increment, const Manifest::Part& part) {
   increment_part_ = part;
   {

@@ -38,6 +38,8 @@ class Saver {
   /// Replaces the log with a snapshot and a new increment, and so starts logging if it was off.
   void rewrite();
   void stop_logging() noexcept;
+  /// If one of the log's files has been taken away, makes the journal need a rewrite.
+  void check_log_exists() noexcept;
 
   // Any thread may use these.
 
