@@ -17,7 +17,7 @@ std::string name_of(resp::Args args) { return quote(to_upper(args[0].substr(0, 6
 
 }  // namespace
 
-Applier::Applier(engine::Instance& instance, int db, Omissions omissions)
+Applier::Applier(engine::Instance& instance, int db, engine::Omissions omissions)
     : instance_(instance), executor_(instance), omissions_(std::move(omissions)) {
   session_.db = db;
   session_.interceptor = [this](engine::Call& call) { intercept(call); };
@@ -81,7 +81,7 @@ std::size_t Applier::apply_batch(std::span<const resp::Request> batch) {
     switch (command != nullptr ? treatments_[command->id] : otherwise) {
       case Treatment::kRun:
         if (!may_omit_) break;
-        if (const auto words = Omissions::without_condition(*command, args)) {
+        if (const auto words = engine::Omissions::without_condition(*command, args)) {
           set_aside();
           run(*words);
         }
@@ -110,7 +110,7 @@ std::size_t Applier::apply_batch(std::span<const resp::Request> batch) {
 }
 
 void Applier::replace_lacking(resp::Args args) {
-  const auto stand_in = Omissions::stand_in_for(args);
+  const auto stand_in = engine::Omissions::stand_in_for(args);
   if (!stand_in || !may_omit_) {
     throw Divergence(fmt::format("it sent the command {}, which Cardis cannot apply{}",
                                  name_of(args), stand_in ? kSkipAdvice : ""));

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cardis/engine/executor.h"
+#include "cardis/engine/omissions.h"
 #include "cardis/resp/parser.h"
-#include "replication/omissions.h"
 
 namespace cardis::replication {
 
@@ -18,7 +18,7 @@ namespace cardis::replication {
 /// resumed stream goes on in the database that it had selected.
 class Applier {
  public:
-  explicit Applier(engine::Instance& instance, int db = 0, Omissions omissions = {});
+  explicit Applier(engine::Instance& instance, int db = 0, engine::Omissions omissions = {});
   ~Applier();
 
   /// Applies the whole commands and transactions at the start of `input`, and returns their length.
@@ -28,7 +28,7 @@ class Applier {
   void drop_unfinished();
 
   int db() const { return session_.db; }
-  const Omissions& omissions() const { return omissions_; }
+  const engine::Omissions& omissions() const { return omissions_; }
   /// Whether the primary has asked for an acknowledgement since the last call.
   bool take_ack_request() { return std::exchange(ack_requested_, false); }
 
@@ -48,7 +48,7 @@ class Applier {
   engine::Session session_{engine::Origin::kReplay};
   /// By command id.
   std::vector<Treatment> treatments_;
-  Omissions omissions_;
+  engine::Omissions omissions_;
   bool may_omit_ = false;
 
   resp::Parser parser_;

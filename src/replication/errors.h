@@ -1,8 +1,11 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 namespace cardis::replication {
+
+constexpr std::string_view kSkipAdvice = "; `skip-unsupported-types yes` leaves such keys out";
 
 /// Ends one connection between a primary and a replica. The next may fare better.
 struct LinkError : std::runtime_error {

@@ -77,7 +77,7 @@ Handshake::Outcome Link::shake_hands() {
 void Link::load_snapshot(const Point& point) {
   const Millis began = steady_now();
   store::Keyspace loaded(instance_.keyspace.database_count());
-  Omissions omissions;
+  engine::Omissions omissions;
   int db = 0;
   {
     SnapshotReceiver receiver(loaded, omissions,

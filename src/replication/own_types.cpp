@@ -5,14 +5,17 @@
 #include <utility>
 
 #include "cardis/base/text.h"
+#include "cardis/engine/omissions.h"
+#include "cardis/rdb/dump.h"
 
 namespace cardis::replication {
 namespace {
 
 bool writes_own_type(resp::Args args) {
   if (args.empty()) return false;
-  return is_own_command(args[0]) || (equals_ignoring_case(args[0], "restore") && args.size() > 3 &&
-                                     !holds_string_or_set(args[3]));
+  return engine::is_module_command(args[0]) ||
+         (equals_ignoring_case(args[0], "restore") && args.size() > 3 &&
+          !rdb::holds_string_or_set(args[3]));
 }
 
 void refuse_own_entry(int db, const store::Entry& entry) {
@@ -26,12 +29,6 @@ void refuse_own_entry(int db, const store::Entry& entry) {
 
 bool is_own_type(const types::Value& value) {
   return value.kind() != types::Kind::kString && value.kind() != types::Kind::kSet;
-}
-
-bool holds_string_or_set(std::string_view payload) {
-  // The first byte is the type: a string, or a set as a list, an intset or a listpack.
-  constexpr std::string_view kSharedTypes("\x00\x02\x0b\x14", 4);
-  return !payload.empty() && kSharedTypes.find(payload.front()) != std::string_view::npos;
 }
 
 Refusal own_type_refusal(std::string_view cause) {

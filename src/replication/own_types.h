@@ -16,10 +16,6 @@
 namespace cardis::replication {
 
 bool is_own_type(const types::Value& value);
-/// They are named as a module's are, with a dot.
-inline bool is_own_command(std::string_view name) { return name.find('.') != name.npos; }
-/// Whether a DUMP payload is of a type that Redis and Cardis share.
-bool holds_string_or_set(std::string_view payload);
 
 /// `cause` completes "this server ...".
 Refusal own_type_refusal(std::string_view cause);

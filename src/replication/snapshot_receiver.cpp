@@ -8,11 +8,10 @@
 
 namespace cardis::replication {
 
-SnapshotReceiver::SnapshotReceiver(store::Keyspace& keyspace, Omissions& omissions,
+SnapshotReceiver::SnapshotReceiver(store::Keyspace& keyspace, engine::Omissions& omissions,
                                    bool skip_unsupported)
-    : KeyLoader(keyspace, {}),
+    : KeyLoader(keyspace, {.omissions = &omissions}),
       database_count_(keyspace.database_count()),
-      omissions_(omissions),
       stream_(*this, skip_unsupported ? rdb::OnUnsupported::kSkip : rdb::OnUnsupported::kFail) {}
 
 bool SnapshotReceiver::receive(Buffer& input) {
@@ -63,10 +62,6 @@ void SnapshotReceiver::on_aux(std::string_view name, std::string_view value) {
     throw Divergence("it uses database " + std::to_string(stream_db_) +
                      "; raise the setting `databases`");
   }
-}
-
-void SnapshotReceiver::on_skipped_key(int db, std::string_view key) {
-  omissions_.note_key(db, key);
 }
 
 }  // namespace cardis::replication

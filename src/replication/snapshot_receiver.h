@@ -5,8 +5,8 @@
 #include <string>
 
 #include "cardis/base/buffer.h"
+#include "cardis/engine/omissions.h"
 #include "cardis/engine/snapshots.h"
-#include "replication/omissions.h"
 
 namespace cardis::replication {
 
@@ -14,7 +14,7 @@ namespace cardis::replication {
 /// no I/O.
 class SnapshotReceiver final : private engine::KeyLoader {
  public:
-  SnapshotReceiver(store::Keyspace& keyspace, Omissions& omissions, bool skip_unsupported);
+  SnapshotReceiver(store::Keyspace& keyspace, engine::Omissions& omissions, bool skip_unsupported);
 
   /// Takes what it can from `input`, and returns true when it has taken the whole snapshot. Throws
   /// LinkError, or Divergence if the snapshot cannot be loaded.
@@ -26,13 +26,11 @@ class SnapshotReceiver final : private engine::KeyLoader {
 
  private:
   void on_aux(std::string_view name, std::string_view value) override;
-  void on_skipped_key(int db, std::string_view key) override;
 
   bool read_header(Buffer& input);
   std::size_t load(std::string_view bytes, bool is_last);
 
   const int database_count_;
-  Omissions& omissions_;
   rdb::SnapshotStream stream_;
   int stream_db_ = 0;
   // The header sets one of these.

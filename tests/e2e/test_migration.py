@@ -127,6 +127,16 @@ def test_skipping_types_keeps_every_other_key_right(launch, peer):
     assert contents(cardis.start()) == expected
 
 
+def test_skipping_types_in_a_log_keeps_every_other_key_right(launch, peer):
+    with writing(peer, SHARED_WRITES + FOREIGN_WRITES * 2) as let_run:
+        peer.call("CONFIG", "SET", "appendonly", "yes")
+        wait_until(lambda: not peer.is_saving())
+        let_run(100)
+    expected = contents(peer)
+    peer.stop()
+    assert contents(launch(directory=peer.directory, skip_unsupported_types="yes")) == expected
+
+
 @pytest.mark.parametrize("stage", ["snapshot", "stream"])
 def test_a_peer_is_told_that_it_cannot_take_our_types(peer, cardis, stage):
     cardis.call("SET", "key", "old")

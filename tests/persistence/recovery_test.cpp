@@ -239,6 +239,16 @@ TEST(Recovery, AnUnknownCommandIsSkippedOnlyOnRequestAndTheLogIsKept) {
   EXPECT_EQ(kept_copy(after)[kIncrement], files.at(kIncrement));
 }
 
+TEST(Recovery, ACommandIsNotSkippedIfThatCouldLeaveAKeyWrong) {
+  config::Settings settings = logged_settings();
+  settings.skip_unsupported_types = true;
+  for (const char* line : {"BITFIELD a SET u8 0 1", "SWAPDB 0 1"}) {
+    const Files files = redis_directory(bare_log({"SET a 1", "LPUSH l x", line}));
+    EXPECT_THAT(refusal(files, settings), HasSubstr("could leave wrong values"));
+  }
+  EXPECT_EQ(keys_in(redis_directory(bare_log({"SET a 1", "JSON.SET j $ 1"})), settings), "a");
+}
+
 TEST(Recovery, TooFewDatabasesStopStartUp) {
   config::Settings settings = logged_settings();
   settings.databases = 1;

@@ -29,7 +29,7 @@ class ApplierTest : public testing::CommandTest {
   /// As after a snapshot in which "hash" was left out.
   void leave_out_hash() {
     run("CONFIG SET skip-unsupported-types yes");
-    Omissions omissions;
+    engine::Omissions omissions;
     omissions.note_key(0, "hash");
     applier.emplace(server.instance, 0, std::move(omissions));
   }

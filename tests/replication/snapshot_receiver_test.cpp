@@ -30,7 +30,7 @@ struct Reception {
   }
 
   store::Keyspace keyspace{16};
-  Omissions omissions;
+  engine::Omissions omissions;
   Buffer input;
   bool complete = false;
   int stream_db = 0;

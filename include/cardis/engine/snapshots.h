@@ -15,6 +15,8 @@
 /// A keyspace to RDB bytes and back, for snapshot files, log bases and replicas alike.
 namespace cardis::engine {
 
+class Omissions;
+
 struct SnapshotHooks {
   /// Runs at the snapshot's instant, with every stripe locked, so it must do no I/O. It returns the
   /// header's fields, whose text must last until the first call of `write`.
@@ -36,6 +38,8 @@ struct LoadOptions {
   std::optional<Millis> now;
   /// The file that the bytes are in, if any, to be told how far reading has got.
   MappedFile* file = nullptr;
+  /// If set, it is told of each key that is left out as unsupported.
+  Omissions* omissions = nullptr;
 };
 
 /// Puts keys in a keyspace that no other thread uses. They are all there once it is destroyed.
@@ -44,6 +48,7 @@ class KeyLoader : public rdb::Visitor {
   KeyLoader(store::Keyspace& keyspace, const LoadOptions& options);
 
   void on_key(rdb::Record&& record) override;
+  void on_skipped_key(int db, std::string_view key) override;
 
  private:
   store::Transaction txn_;

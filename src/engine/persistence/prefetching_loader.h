@@ -17,6 +17,7 @@ class PrefetchingLoader final : public rdb::Visitor {
       : database_count_(keyspace.database_count()), prefetcher_(keyspace), loader_(loader) {}
 
   void on_key(rdb::Record&& record) override;
+  void on_skipped_key(int db, std::string_view key) override { loader_.on_skipped_key(db, key); }
   /// Passes on the keys that are still held. Throws rdb::ReadError if the loader refuses one.
   void flush();
 

@@ -14,6 +14,8 @@ namespace {
 constexpr std::string_view kSkipAdvice =
     "; `--skip-unsupported-types yes` loads the rest and keeps a copy of the original";
 
+std::string name_in_log(Args command) { return quote(to_upper(command[0].substr(0, 64))); }
+
 /// The first error in a reply, or in one of the replies to EXEC.
 std::optional<std::string_view> first_error(const resp::Reply& reply) {
   // PFADD can change a corrupt sketch before it finds the fault, so it is logged and fails again.
@@ -56,7 +58,7 @@ std::optional<std::size_t> Replayer::load(std::optional<Millis> now) {
   const auto policy = unsupported_policy(executor_.settings());
   try {
     rdb::ReadSummary summary =
-        load_snapshot(file_->bytes(), instance_.keyspace, {policy, now, file_.get()});
+        load_snapshot(file_->bytes(), instance_.keyspace, {policy, now, file_.get(), &omissions_});
     found_.skipped = std::move(summary.skipped);
     return summary.size;
   } catch (const rdb::UnsupportedType& error) {
@@ -99,6 +101,7 @@ void Replayer::replay_file(bool is_base, bool is_snapshot,
 
   journal::LogReader reader(file_->bytes(), *start, previous_size);
   Session session(Origin::kReplay);
+  if (skip_unsupported_) session.interceptor = [this](Call& call) { run_with_omissions(call); };
   replay_commands(reader, session);
   executor_.reset(session);
   if (reader.offset() < file_->bytes().size()) {
@@ -123,18 +126,56 @@ void Replayer::replay_commands(journal::LogReader& reader, Session& session) {
 }
 
 void Replayer::execute(std::span<const resp::Request> batch, Session& session) {
-  if (skip_unsupported_ && batch.size() > 1) {
-    for (const resp::Request& request : batch) execute({&request, 1}, session);
-    return;
+  if (skip_unsupported_) {
+    for (const resp::Request& request : batch) execute_or_omit(request, session);
+  } else {
+    check_replies(batch.first(executor_.execute(session, batch)), session);
   }
-  // Left in, an unknown command would take the rest of its transaction with it.
-  if (skip_unsupported_ && instance_.commands.identify(batch[0].args) == nullptr) {
-    ++found_.skipped[quote(to_upper(batch[0].args[0].substr(0, 64))) + " command"];
-    return;
+}
+
+void Replayer::execute_or_omit(const resp::Request& request, Session& session) {
+  const Args args = request.args;
+  const Command* command = instance_.commands.resolve(args);
+  if (const auto words = command ? Omissions::without_condition(*command, args) : std::nullopt) {
+    executor_.execute(session, *words);
+  } else if (instance_.commands.identify(args) != nullptr) {
+    executor_.execute(session, std::span(&request, 1));
+  } else if (const auto stand_in = Omissions::stand_in_for(args)) {
+    count_skipped(args);
+    if (!stand_in->empty()) executor_.execute(session, *stand_in);
+  } else if (is_module_command(args[0])) {
+    count_skipped(args);
+  } else {
+    report(fmt::format(
+        "skipping the command {} could leave wrong values in other keys (at offset {}); start "
+        "from a snapshot, or have the server that wrote the log rewrite it",
+        name_in_log(args), offset_of(request)));
   }
-  const std::size_t done = executor_.execute(session, batch);
+  check_replies({&request, 1}, session);
+}
+
+void Replayer::run_with_omissions(Call& call) {
+  const std::size_t reply_start = call.reply.buffer().size();
+  try {
+    omissions_.run(call);
+  } catch (const InvalidInput&) {
+    // It is a module's command with the name of one of ours, on a key that was left out.
+    if (!omissions_.any() || !is_module_command(call.command.name)) throw;
+  }
+  if (call.reply.buffer().size() > reply_start) return;
+  count_skipped(call.args.all());
+  call.reply.ok();
+}
+
+void Replayer::count_skipped(Args command) {
+  omissions_.note_command();
+  ++found_.skipped[name_in_log(command) + " command"];
+}
+
+/// `batch` holds the requests that have just run.
+void Replayer::check_replies(std::span<const resp::Request> batch, Session& session) {
   if (session.state != SessionState::kRunning) {
-    report(fmt::format("a command closes the stream (at offset {})", offset_of(batch[done - 1])));
+    report(fmt::format("a command closes the stream (at offset {})", offset_of(batch.back())));
     session.state = SessionState::kRunning;
   }
   if (!session.last_error.empty()) report_errors(batch, session);
@@ -149,13 +190,8 @@ void Replayer::report_errors(std::span<const resp::Request> batch, Session& sess
     const auto error = reply ? first_error(*reply) : std::nullopt;
     if (!error) continue;
     const bool unknown = instance_.commands.identify(request.args) == nullptr;
-    // With keys left out, commands that use them fail too.
-    if (skip_unsupported_ && !found_.skipped.empty()) {
-      ++found_.skipped["failed command"];
-    } else {
-      report(fmt::format("a command fails with {} (at offset {}){}", quote(*error),
-                         offset_of(request), unknown ? kSkipAdvice : ""));
-    }
+    report(fmt::format("a command fails with {} (at offset {}){}", quote(*error),
+                       offset_of(request), unknown ? kSkipAdvice : ""));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "cardis/engine/executor.h"
+#include "cardis/engine/omissions.h"
 #include "cardis/journal/log_directory.h"
 #include "cardis/journal/log_reader.h"
 #include "cardis/rdb/reader.h"
@@ -51,6 +52,12 @@ class Replayer {
   void replay_file(bool is_base, bool is_snapshot, std::optional<std::uint64_t> previous_size);
   void replay_commands(journal::LogReader& reader, Session& session);
   void execute(std::span<const resp::Request> batch, Session& session);
+  // For `skip-unsupported-types`.
+  void execute_or_omit(const resp::Request& request, Session& session);
+  void run_with_omissions(Call& call);
+  void count_skipped(resp::Args command);
+
+  void check_replies(std::span<const resp::Request> batch, Session& session);
   void report_errors(std::span<const resp::Request> batch, Session& session);
   std::size_t offset_of(const resp::Request& request) const;
   void report(std::string_view cause) const;
@@ -60,6 +67,7 @@ class Replayer {
   FaultHandler on_fault_;
   Executor executor_;
   bool skip_unsupported_;
+  Omissions omissions_;
   // The file being read.
   std::string path_;
   std::unique_ptr<MappedFile> file_;

@@ -4,6 +4,7 @@
 
 #include "cardis/base/crc64.h"
 #include "cardis/base/text.h"
+#include "cardis/engine/omissions.h"
 #include "cardis/store/snapshot.h"
 #include "cardis/store/transaction.h"
 #include "engine/persistence/prefetching_loader.h"
@@ -38,6 +39,10 @@ void KeyLoader::on_key(rdb::Record&& record) {
   }
   txn_.put(record.key, std::move(record.value), record.deadline.value_or(store::kNoDeadline));
   txn_.settle();
+}
+
+void KeyLoader::on_skipped_key(int db, std::string_view key) {
+  if (options_.omissions != nullptr) options_.omissions->note_key(db, key);
 }
 
 void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {

@@ -1,4 +1,4 @@
-#include "replication/omissions.h"
+#include "cardis/engine/omissions.h"
 
 #include <algorithm>
 #include <string>
@@ -6,13 +6,10 @@
 #include "cardis/base/error.h"
 #include "cardis/base/hash.h"
 #include "cardis/base/text.h"
-#include "replication/own_types.h"
+#include "cardis/rdb/dump.h"
 
-namespace cardis::replication {
+namespace cardis::engine {
 namespace {
-
-using engine::Call;
-using resp::Args;
 
 /// These change only hashes, lists, sorted sets, streams, arrays and vector sets, or no key at all.
 constexpr std::string_view kConfinedCommands =
@@ -55,7 +52,7 @@ std::optional<std::size_t> find_option(Args args, std::size_t first, std::string
 }
 
 /// The index of an option of SET or MSETEX, which follow the last key's value.
-std::optional<std::size_t> find_set_option(const engine::Command& command, Args args,
+std::optional<std::size_t> find_set_option(const Command& command, Args args,
                                            std::string_view keyword) {
   if (command.name != "set" && command.name != "msetex") return std::nullopt;
   auto first = static_cast<std::size_t>(command.keys.first);
@@ -63,7 +60,7 @@ std::optional<std::size_t> find_set_option(const engine::Command& command, Args 
   return find_option(args, first, keyword);
 }
 
-/// Removes a key that the primary has overwritten with one that is left out.
+/// Removes a key that was overwritten with one that is left out.
 void displace(Call& call, int db, std::string_view key) {
   call.txn.select(db);
   const store::Entry* entry = call.txn.peek(key);
@@ -100,8 +97,7 @@ std::optional<Omissions::Words> Omissions::stand_in_for(Args unknown) {
   return key ? std::optional(Words{"DEL", *key}) : std::nullopt;
 }
 
-std::optional<Omissions::Words> Omissions::without_condition(const engine::Command& command,
-                                                             Args args) {
+std::optional<Omissions::Words> Omissions::without_condition(const Command& command, Args args) {
   if (!find_set_option(command, args, "xx")) return std::nullopt;
   Words words(args.begin(), args.end());
   while (const auto index = find_set_option(command, words, "xx")) {
@@ -124,7 +120,7 @@ void Omissions::restore(Call& call) {
   try {
     call.command.handler(call);
   } catch (const InvalidInput&) {
-    if (holds_string_or_set(args[3])) throw;
+    if (rdb::holds_string_or_set(args[3])) throw;
     note_key(call.session.db, args[1]);
     displace(call, call.session.db, args[1]);
   }
@@ -153,7 +149,7 @@ bool Omissions::transfer(Call& call) {
 }
 
 void Omissions::check_and_track(Call& call) {
-  const engine::Command& command = call.command;
+  const Command& command = call.command;
   const int db = call.session.db;
   if (command.name == "flushall") marks_.clear();
   if (command.name == "flushdb") marks_.erase(db);
@@ -162,7 +158,7 @@ void Omissions::check_and_track(Call& call) {
   const bool sets_deadline = command.name.find("expire") != std::string_view::npos;
   // Redis's Bloom module has the commands of ours, but filters that cannot be loaded.
   const bool inherits =
-      is_own_command(command.name) || find_set_option(command, call.args.all(), "keepttl");
+      is_module_command(command.name) || find_set_option(command, call.args.all(), "keepttl");
   if (!deletes && !sets_deadline && !inherits) return;
   command.for_each_key(call.args.all(), [&](std::string_view key) {
     if (deletes) {
@@ -184,4 +180,4 @@ bool Omissions::is_marked(int db, std::string_view key) const {
 
 void Omissions::mark(int db, std::string_view key) { marks_[db].insert(table_hash(key)); }
 
-}  // namespace cardis::replication
+}  // namespace cardis::engine

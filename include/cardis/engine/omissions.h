@@ -9,16 +9,18 @@
 
 #include "cardis/engine/call.h"
 
-namespace cardis::replication {
+namespace cardis::engine {
 
-constexpr std::string_view kSkipAdvice = "; `skip-unsupported-types yes` leaves such keys out";
+/// Modules name their commands with a dot, and Cardis does the same for those of its own types.
+inline bool is_module_command(std::string_view name) { return name.find('.') != name.npos; }
 
-/// Applies a stream without the keys of types that Cardis lacks, and keeps every other key right.
+/// Applies a primary's stream or a log without the keys of types that Cardis lacks, and keeps every
+/// other key right.
 ///
-/// It rests on two facts. A primary sends only commands that succeeded there, so a key that one of
+/// It rests on two facts. Only commands that succeeded are sent or logged, so a key that one of
 /// them needs, and that is missing here, was left out. And most commands fail on a key of another
 /// type, so they either touch left-out keys only or none. The rest are handled one by one, and a
-/// command that is not known to be of either sort stops the link.
+/// command that is not known to be of either sort is refused.
 class Omissions {
  public:
   using Words = std::vector<std::string_view>;
@@ -35,16 +37,17 @@ class Omissions {
   static std::optional<Words> stand_in_for(resp::Args unknown);
   void note_command() { ++commands_; }
 
-  /// A command without its condition that the keys exist, if it has one. They did on the primary.
-  static std::optional<Words> without_condition(const engine::Command& command, resp::Args args);
+  /// A command without its condition that the keys exist, if it has one. They did when it first
+  /// ran.
+  static std::optional<Words> without_condition(const Command& command, resp::Args args);
 
   /// Runs a command that Cardis has, allowing for keys that are left out. Throws as a handler does.
-  void run(engine::Call& call);
+  void run(Call& call);
 
  private:
-  void restore(engine::Call& call);
-  bool transfer(engine::Call& call);
-  void check_and_track(engine::Call& call);
+  void restore(Call& call);
+  bool transfer(Call& call);
+  void check_and_track(Call& call);
 
   bool is_marked(int db, std::string_view key) const;
   void mark(int db, std::string_view key);
@@ -56,4 +59,4 @@ class Omissions {
   std::map<int, std::unordered_set<std::uint64_t>> marks_;
 };
 
-}  // namespace cardis::replication
+}  // namespace cardis::engine
