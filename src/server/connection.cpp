@@ -65,6 +65,10 @@ bool Connection::admit() {
     inbox->post([weak, task = std::move(task)] {
       const auto self = weak.lock();
       if (!self || self->closed()) return;
+      // Waiting for a reply is not being idle.
+      if (self->session_.state == SessionState::kSuspended) {
+        self->session_.status.active_at = self->loop_.instance().clock.now();
+      }
       self->session_.run_task(task);
       self->session_.publish_status();
       self->deliver();

@@ -263,3 +263,11 @@ def test_without_a_log_a_full_sync_is_saved_at_once(launch, primary):
     wait_until(lambda: not replica.is_saving())
     replica.kill()
     assert replica.start().call("GET", "copied") == b"1"
+
+
+def test_a_long_wait_does_not_count_towards_the_idle_timeout(primary):
+    with primary.connect() as connection:
+        connection.pipeline([["CLIENT", "SETNAME", "waiter"], ["WAIT", 1, 3000]])
+        clients = primary.call("CLIENT", "LIST").decode().splitlines()
+    (waiter,) = (dict(f.split("=") for f in c.split()) for c in clients if "name=waiter" in c)
+    assert int(waiter["idle"]) < 3
