@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -38,8 +39,8 @@ std::vector<LogDirectory::Found> LogDirectory::find_parts() const {
     const bool is_base = kind == ".base.rdb" || kind == ".base.aof";
     if (sequence && (is_base || kind == ".incr.aof")) found.push_back({{name, *sequence}, is_base});
   }
-  std::stable_sort(found.begin(), found.end(), [](const Found& a, const Found& b) {
-    return a.part.sequence < b.part.sequence;
+  std::sort(found.begin(), found.end(), [](const Found& a, const Found& b) {
+    return std::tie(a.part.sequence, a.part.name) < std::tie(b.part.sequence, b.part.name);
   });
   return found;
 }

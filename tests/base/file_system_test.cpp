@@ -16,10 +16,10 @@ TEST(Crc64, MatchesRedisWholeOrInPieces) {
   EXPECT_EQ(crc64(""), 0U);
 }
 
-class LocalFiles : public testing::Test {
+class LocalFiles : public ::testing::Test {
  protected:
   FileSystem& files_ = local_file_system();
-  test::TempDirectory directory_;
+  testing::TempDirectory directory_;
   std::string path_ = directory_.path() + "/a";
 };
 

@@ -38,7 +38,7 @@ inline std::string describe(const Settings& settings) {
   return text;
 }
 
-class ConfigFiles : public testing::Test {
+class ConfigFiles : public ::testing::Test {
  protected:
   /// Returns the file's path.
   std::string write(const std::string& text, const std::string& name = "cardis.conf") const {
@@ -52,7 +52,7 @@ class ConfigFiles : public testing::Test {
     return refusal([&] { load(text); });
   }
 
-  test::TempDirectory directory_;
+  testing::TempDirectory directory_;
 };
 
 }  // namespace cardis::config

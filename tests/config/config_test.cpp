@@ -70,11 +70,12 @@ TEST(Config, ValidatorsVetoAndListenersHear) {
     heard.insert(heard.end(), {before.timeout, config.current()->timeout});
   });
   set(config, {{"timeout", "1"}});
-  EXPECT_THAT(refusal([&] { set(config, {{"timeout", "13"}}); }), testing::EndsWith(" - unlucky"));
+  EXPECT_THAT(refusal([&] { set(config, {{"timeout", "13"}}); }),
+              ::testing::EndsWith(" - unlucky"));
   validator.reset();
   listener.reset();
   set(config, {{"timeout", "13"}});
-  EXPECT_THAT(heard, testing::ElementsAre(0, 1));
+  EXPECT_THAT(heard, ::testing::ElementsAre(0, 1));
 }
 
 TEST(ConcurrentConfig, NoChangeIsLostOrSeenInPart) {
@@ -130,7 +131,7 @@ TEST_F(Rewrite, OutranksIncludedFilesAndKeepsLineEnds) {
 }
 
 TEST_F(Rewrite, RecordsWhereTheDataIs) {
-  EXPECT_THAT(rewrite(write("dir ."), [](Settings&) {}), testing::StartsWith("dir /"));
+  EXPECT_THAT(rewrite(write("dir ."), [](Settings&) {}), ::testing::StartsWith("dir /"));
 }
 
 TEST_F(Rewrite, KeepsLinksAndModeButHidesANewPassword) {
@@ -150,7 +151,7 @@ TEST_F(Rewrite, LeavesAFileThatItCannotRead) {
   EXPECT_EQ(refusal([] { Config().rewrite(); }), "The server is running without a config file");
   const std::string file = write("prot 1");
   EXPECT_THAT(refusal([&] { Config({}, file).rewrite(); }),
-              testing::HasSubstr(":1: unknown option"));
+              ::testing::HasSubstr(":1: unknown option"));
   EXPECT_EQ(read_config_file(file), "prot 1");
 }
 

@@ -6,10 +6,10 @@
 namespace cardis::config {
 namespace {
 
-using testing::ElementsAre;
-using testing::EndsWith;
-using testing::HasSubstr;
-using testing::Not;
+using ::testing::ElementsAre;
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 using ConfigFile = ConfigFiles;
 using CommandLine = ConfigFiles;
@@ -76,7 +76,7 @@ TEST_F(ConfigFile, AMistakeNamesTheFileLineAndCause) {
 TEST_F(ConfigFile, NoMessageShowsAPassword) {
   for (const char* line : {"requirepass=hunter2", "requirpass hunter2", "requirepass hunter2 x",
                            "masterauth \"hunter2", "user bob on >hunter2"}) {
-    EXPECT_THAT(refusal_of(line), testing::AllOf(HasSubstr(":1: "), Not(HasSubstr("hunter2"))));
+    EXPECT_THAT(refusal_of(line), ::testing::AllOf(HasSubstr(":1: "), Not(HasSubstr("hunter2"))));
   }
 }
 
@@ -85,7 +85,7 @@ TEST_F(ConfigFile, RefusesSettingsThatAreUnsafeToLose) {
        {"tls-port 6380", "tls-replication yes", "aclfile users.acl", "user bob on nopass ~* +@all",
         "user default off", "user default on #5e88 ~* &* +@all", "rename-command FLUSHALL \"\"",
         "cluster-enabled YES", "notify-keyspace-events Ex", "slave-serve-stale-data no"}) {
-    EXPECT_THAT(refusal_of(line), testing::ContainsRegex("conf:1: [a-z-]+: .*Cardis")) << line;
+    EXPECT_THAT(refusal_of(line), ::testing::ContainsRegex("conf:1: [a-z-]+: .*Cardis")) << line;
   }
 }
 
@@ -159,7 +159,7 @@ TEST_F(CommandLine, RefusesMistakes) {
 TEST_F(CommandLine, PrintsHelpAndVersion) {
   EXPECT_THAT(start_with({"--help"}).output,
               HasSubstr("--auto-aof-rewrite-min-size <size>  (default: 64mb)\n"));
-  EXPECT_THAT(start_with({"--version"}).output, testing::MatchesRegex("cardis-server [0-9.]+\n"));
+  EXPECT_THAT(start_with({"--version"}).output, ::testing::MatchesRegex("cardis-server [0-9.]+\n"));
   EXPECT_EQ(start_with({}).output, "");
 }
 

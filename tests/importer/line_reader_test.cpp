@@ -12,7 +12,7 @@
 namespace cardis::importer {
 namespace {
 
-class Lines : public testing::Test {
+class Lines : public ::testing::Test {
  protected:
   LineReader& open(const std::string& content) {
     const std::string path = directory_.path() + "/input";
@@ -21,7 +21,7 @@ class Lines : public testing::Test {
   }
 
  private:
-  test::TempDirectory directory_;
+  testing::TempDirectory directory_;
   std::optional<Input> input_;
   std::optional<LineReader> lines_;
 };

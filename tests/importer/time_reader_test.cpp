@@ -7,7 +7,7 @@
 namespace cardis::importer {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 using types::uv::kDay;
 using types::uv::kHour;
 using types::uv::kMinute;

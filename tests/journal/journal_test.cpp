@@ -12,7 +12,7 @@
 namespace cardis::journal {
 namespace {
 
-using testing::HasSubstr;
+using ::testing::HasSubstr;
 
 struct CollectingFeed final : Feed {
   void receive(std::string_view records, Position position) noexcept override {
@@ -23,7 +23,7 @@ struct CollectingFeed final : Feed {
   Position end = 0;
 };
 
-class JournalTest : public testing::Test {
+class JournalTest : public ::testing::Test {
  protected:
   JournalTest() {
     log::set_level(log::Level::kNothing);
@@ -45,7 +45,7 @@ class JournalTest : public testing::Test {
   }
   Lines logged(const std::string& path = "d/1") { return read_log(disk_.files()[path]); }
 
-  test::SimulatedDisk disk_;
+  testing::SimulatedDisk disk_;
   Journal journal_;
 };
 
@@ -104,7 +104,7 @@ TEST_F(JournalTest, AFullDiskRefusesWritesBeforeTheyHappenAndRecovers) {
   const std::string line = "SET a " + std::string(1000, 'x');
   while (journal_.admit(line.size())) write(line);
   EXPECT_FALSE(journal_.stuck());
-  EXPECT_THAT(journal_.refusal(), testing::MatchesRegex("MISCONF .*No space left on device"));
+  EXPECT_THAT(journal_.refusal(), ::testing::MatchesRegex("MISCONF .*No space left on device"));
 
   attempts = 0;
   EXPECT_FALSE(journal_.admit(1));
@@ -228,7 +228,7 @@ TEST_F(ConcurrentJournal, KeepsEveryRecordInOrderAcrossCuts) {
       }
     }
   }
-  EXPECT_THAT(next, testing::Each(kRecords));
+  EXPECT_THAT(next, ::testing::Each(kRecords));
 }
 
 }  // namespace

@@ -9,8 +9,8 @@
 namespace cardis::journal {
 namespace {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 
 /// A log, where each of its whole units ends, and the commands up to there.
 struct SampleLog {
@@ -28,7 +28,7 @@ struct SampleLog {
 
 /// Units: the opening mark, then three frames.
 SampleLog framed_sample() {
-  test::SimulatedDisk disk;
+  testing::SimulatedDisk disk;
   Journal journal;
   journal.switch_file(std::make_shared<LogFile>(disk.create("log")));
   SampleLog log;
@@ -117,7 +117,7 @@ TEST(LogReader, RefusesWhatIsNotACommand) {
 }
 
 TEST(LogReader, ReadsFramesAfterBareCommands) {
-  test::SimulatedDisk disk({{"log", framed_sample().bytes + wire({"SET d 4"})}});
+  testing::SimulatedDisk disk({{"log", framed_sample().bytes + wire({"SET d 4"})}});
   Journal journal;
   journal.switch_file(std::make_shared<LogFile>(disk.open("log"), *disk.size("log")));
   journal.append(0, 0, wire({"SET e 5"}));

@@ -17,7 +17,7 @@
 
 namespace cardis::engine {
 
-using test::SimulatedDisk;
+using testing::SimulatedDisk;
 using Files = SimulatedDisk::Files;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;

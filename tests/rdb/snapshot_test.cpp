@@ -7,9 +7,9 @@ namespace cardis::rdb {
 namespace {
 
 using namespace std::literals;
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::ThrowsMessage;
 using types::String;
 
 std::string finished(Buffer& out) {
@@ -173,7 +173,7 @@ TEST(Payload, IsByteForByteWhatRedisAccepts) {
 
 TEST(Payload, IsCheckedBeforeItIsParsed) {
   const auto refused = [](const std::string& payload, const char* message) {
-    EXPECT_THAT([&] { restore(payload); }, ThrowsMessage<InvalidInput>(testing::StrEq(message)));
+    EXPECT_THAT([&] { restore(payload); }, ThrowsMessage<InvalidInput>(::testing::StrEq(message)));
   };
   const char* const wrong = "DUMP payload version or checksum are wrong";
   EXPECT_NO_THROW(restore(with_footer("\0\1a"s, 14)));

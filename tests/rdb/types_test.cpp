@@ -10,7 +10,7 @@ namespace cardis::rdb {
 namespace stored_types_test {
 
 using namespace std::literals;
-using testing::UnorderedElementsAre;
+using ::testing::UnorderedElementsAre;
 using namespace types;
 
 std::vector<std::string> members_of(const Value& value) {
@@ -131,7 +131,7 @@ std::string edited_dictionary(std::size_t at, char byte) {
 
 TEST(StoredTypes, ALaterLayoutIsNamedAndNotGuessedAt) {
   EXPECT_THAT([] { restore(edited_dictionary(9, 2)); },
-              testing::ThrowsMessage<InvalidInput>(testing::HasSubstr("cardisDIC version 2")));
+              ::testing::ThrowsMessage<InvalidInput>(::testing::HasSubstr("cardisDIC version 2")));
 }
 
 TEST(StoredTypes, ADictionaryCannotHoldAMemberTwice) {

@@ -25,7 +25,7 @@ class ConcurrentHeldReplies : public ::testing::Test {
     return poll(&readable, 1, 100) == 0;
   }
 
-  test::SimulatedDisk disk_;
+  SimulatedDisk disk_;
   std::atomic<bool> disk_is_busy_ = false;
   LiveServer server_;
   journal::Journal& journal_ = server_.instance.journal;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr timeval kPatience{.tv_sec = 60};
 
-config::Settings with_addresses(config::Settings settings, const test::TempDirectory& directory) {
+config::Settings with_addresses(config::Settings settings, const TempDirectory& directory) {
   log::set_level(log::Level::kNothing);
   settings.port = free_port();
   settings.unixsocket = directory.path() + "/socket";

@@ -21,7 +21,7 @@ class LiveServer {
   explicit LiveServer(config::Settings settings = {});
   ~LiveServer();
 
-  test::TempDirectory directory;
+  TempDirectory directory;
   config::Config config;
   engine::Instance instance;
 

@@ -12,7 +12,7 @@
 
 #include "cardis/base/file_system.h"
 
-namespace cardis::test {
+namespace cardis::testing {
 
 /// A file system in memory that knows what has been synced, and fails when told to.
 class SimulatedDisk final : public FileSystem {
@@ -239,4 +239,4 @@ class SimulatedDisk final : public FileSystem {
   std::map<std::string, std::weak_ptr<int>> locks_;
 };
 
-}  // namespace cardis::test
+}  // namespace cardis::testing

@@ -6,7 +6,7 @@
 #include <string>
 #include <system_error>
 
-namespace cardis::test {
+namespace cardis::testing {
 
 /// A new, empty directory, removed with its content on destruction.
 class TempDirectory {
@@ -27,4 +27,4 @@ class TempDirectory {
   std::string path_;
 };
 
-}  // namespace cardis::test
+}  // namespace cardis::testing

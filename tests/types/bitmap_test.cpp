@@ -12,7 +12,7 @@ namespace cardis::types::bitmap {
 namespace {
 
 /// Runs each test on every instruction set that the CPU has.
-class BitmapOnTarget : public testing::TestWithParam<std::string> {
+class BitmapOnTarget : public ::testing::TestWithParam<std::string> {
  protected:
   BitmapOnTarget() { hll::use_simd_target(GetParam()); }
   ~BitmapOnTarget() override { hll::use_simd_target(hll::simd_targets().front()); }
@@ -85,7 +85,7 @@ TEST_P(BitmapOnTarget, CombinesSourcesOfAnyLengths) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Cpu, BitmapOnTarget, testing::ValuesIn(hll::simd_targets()),
+INSTANTIATE_TEST_SUITE_P(Cpu, BitmapOnTarget, ::testing::ValuesIn(hll::simd_targets()),
                          [](const auto& target) { return target.param; });
 
 }  // namespace

@@ -29,7 +29,7 @@ double false_positive_rate(const Bloom& filter, int trials) {
 TEST(Bloom, ForgetsNothingAndKeepsItsRateAsItGrows) {
   for (const Bloom::Options options :
        {Bloom::Options{}, {0.5, 1, 2}, {0.05, 500, 1}, {0.001, 10, 8}, {0.01, 20'000, 0}}) {
-    SCOPED_TRACE(testing::Message() << options.error_rate << " x" << options.expansion);
+    SCOPED_TRACE(::testing::Message() << options.error_rate << " x" << options.expansion);
     Bloom filter(options);
     const std::uint64_t offered = fill(filter, 20'000);
     for (std::uint64_t i = 0; i < offered; ++i) ASSERT_TRUE(filter.contains(item(i)));

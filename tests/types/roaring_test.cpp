@@ -154,7 +154,7 @@ TEST(Roaring, AgreesWithAnotherImplementationOfTheWideFormat) {
 TEST(Roaring, RefusesEachKindOfDamage) {
   const auto refused = [](const std::string& bytes, const char* cause, Roaring::Width width = k32) {
     EXPECT_THAT([&] { Roaring::deserialize(bytes, width); },
-                testing::ThrowsMessage<InvalidInput>(testing::HasSubstr(cause)));
+                ::testing::ThrowsMessage<InvalidInput>(::testing::HasSubstr(cause)));
   };
   const auto edited = [](std::string bytes, std::size_t at, std::string_view with) {
     return bytes.replace(at, with.size(), with);
