@@ -29,9 +29,10 @@ constexpr bool kEnabled = true;
 constexpr std::size_t kStep = 32;
 constexpr std::size_t kSmallAbove = 128;
 constexpr std::size_t kSmallUpTo = 3072;
-constexpr std::size_t kLargeAbove = 12288;
+constexpr std::size_t kLargeAbove = 10240;  // one of malloc's sizes, so none rounds up into the class
 constexpr std::size_t kLargeUpTo = 12480;
 
+constexpr std::size_t kPage = 4096;
 constexpr std::size_t kSmallSlab = std::size_t{64} << 10;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kRegion = std::size_t{64} << 20;
@@ -70,6 +71,7 @@ class SlabSource {
     if (resident_.size() < spares_) return resident_.push_back(slab);
     lock.unlock();
     madvise(slab, slab_size_, MADV_DONTNEED);
+    madvise(slab, slab_size_, MADV_NOHUGEPAGE);
     lock.lock();
     vacant_.push_back(slab);
   }
@@ -125,7 +127,8 @@ class alignas(64) SizeClass {
       slab.freed = slab.freed->next;
     } else {
       block = reinterpret_cast<char*>(&slab + 1) + slab.carved * block_size_;
-      if (++slab.carved == blocks_per_slab_) prefer_huge_page(&slab);
+      if (source_->slab_size() == kHugePage) prepare_pages(slab, block);
+      ++slab.carved;
     }
     if (++slab.in_use == blocks_per_slab_) with_room_.pop_front();
     return {block, block_size_};
@@ -141,24 +144,26 @@ class alignas(64) SizeClass {
     if (slab.in_use-- == blocks_per_slab_) with_room_.push_back(slab);
     if (slab.in_use > 0) return;
     with_room_.erase(with_room_.iterator_to(slab));
-    --slabs_;
     lock.unlock();
     source_->give_back(start);
   }
 
  private:
-  /// A huge page is resident as a whole. So a slab asks for one when it has filled, or from the
-  /// start once the class is so large that one slab is a small share of it.
-  static constexpr std::size_t kSlabsBeforeHugePages = 32;
+  /// Faulting in a few blocks' pages with one call is much cheaper than taking a fault for each.
+  static constexpr std::size_t kBlocksPerFault = 16;
 
-  void add_slab() {
-    char* slab = source_->take();
-    if (++slabs_ > kSlabsBeforeHugePages) prefer_huge_page(slab);
-    with_room_.push_front(*new (slab) Slab);
-  }
+  void add_slab() { with_room_.push_front(*new (source_->take()) Slab); }
 
-  void prefer_huge_page(void* slab) const {
-    if (source_->slab_size() == kHugePage) madvise(slab, kHugePage, MADV_HUGEPAGE);
+  /// For a block of a large slab that is used for the first time. A full slab is offered to the
+  /// kernel for merging into a huge page. Asking for one up front would make it all resident at
+  /// once, and in a virtual machine that one fault can take milliseconds.
+  void prepare_pages(Slab& slab, char* block) const {
+    char* const start = reinterpret_cast<char*>(&slab);
+    if (slab.carved + 1 == blocks_per_slab_) madvise(start, kHugePage, MADV_HUGEPAGE);
+    if (slab.carved % kBlocksPerFault != 0) return;
+    const std::size_t from = static_cast<std::size_t>(block - start) / kPage * kPage;
+    const std::size_t size = std::min(kBlocksPerFault * block_size_ + kPage, kHugePage - from);
+    madvise(start + from, size, MADV_POPULATE_WRITE);
   }
 
   SpinMutex mutex_;
@@ -166,7 +171,6 @@ class alignas(64) SizeClass {
   SlabSource* source_ = nullptr;
   std::size_t block_size_ = 0;
   std::size_t blocks_per_slab_ = 0;
-  std::size_t slabs_ = 0;
 };
 
 struct Pool {

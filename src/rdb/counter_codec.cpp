@@ -24,17 +24,18 @@ using types::uv::kAllTime;
 
 enum BucketForm : std::uint8_t { kHashesForm, kSketchForm, kNumbersForm };
 
-template <class Element>
-std::string_view bytes_of_vector(const std::vector<Element>& elements) {
-  return {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(Element)};
+template <class Vector>
+std::string_view bytes_of_vector(const Vector& elements) {
+  return {reinterpret_cast<const char*>(elements.data()),
+          elements.size() * sizeof(typename Vector::value_type)};
 }
 
-template <class Element>
-std::vector<Element> vector_of_bytes(std::string_view bytes) {
-  if (bytes.empty() || bytes.size() % sizeof(Element) != 0) {
+template <class Vector>
+Vector vector_of_bytes(std::string_view bytes) {
+  if (bytes.empty() || bytes.size() % sizeof(typename Vector::value_type) != 0) {
     throw InvalidInput("a counter's bucket is cut short");
   }
-  std::vector<Element> elements(bytes.size() / sizeof(Element));
+  Vector elements(bytes.size() / sizeof(typename Vector::value_type));
   std::memcpy(elements.data(), bytes.data(), bytes.size());
   return elements;
 }
@@ -78,8 +79,8 @@ std::int64_t read_counter_field(ModuleReader& in, std::int64_t min, std::int64_t
 Bucket::Content read_bucket_content(ModuleReader& in) {
   const std::int64_t form = read_counter_field(in, kHashesForm, kNumbersForm);
   const std::string_view bytes = in.read_bytes();
-  if (form == kHashesForm) return vector_of_bytes<types::uv::Id>(bytes);
-  if (form == kSketchForm) return vector_of_bytes<std::uint8_t>(bytes);
+  if (form == kHashesForm) return vector_of_bytes<Bucket::Hashes>(bytes);
+  if (form == kSketchForm) return vector_of_bytes<Bucket::Sketch>(bytes);
   return Roaring::deserialize(bytes, Roaring::Width::k64);
 }
 

@@ -35,13 +35,14 @@ void Set::for_each_batch(FunctionRef<bool(std::span<HashedMember>)> take) const 
 
 void Set::look_up_many(std::span<const std::string_view> members,
                        FunctionRef<void(const HashedMember&)> visit) const {
-  std::array<HashedMember, 16> hashed;
-  while (!members.empty()) {
-    const std::span batch(hashed.data(), std::min(hashed.size(), members.size()));
-    std::copy_n(members.begin(), batch.size(), batch.begin());
-    members = members.subspan(batch.size());
-    prefetch(batch);
-    std::ranges::for_each(batch, visit);
+  // Each member is hashed, then has its bucket fetched, then is visited, some steps apart.
+  constexpr std::size_t kLag = 6;
+  std::array<HashedMember, 16> ring;
+  const auto at = [&](std::size_t i) -> HashedMember& { return ring[i % ring.size()]; };
+  for (std::size_t i = 0; i < members.size() + 2 * kLag; ++i) {
+    if (i < members.size()) __builtin_prefetch(&bucket_for(at(i) = HashedMember(members[i])));
+    if (i >= kLag && i - kLag < members.size()) bucket_for(at(i - kLag)).prefetch();
+    if (i >= 2 * kLag) visit(at(i - 2 * kLag));
   }
 }
 

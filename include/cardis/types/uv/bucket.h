@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cardis/base/block_pool.h"
 #include "cardis/types/roaring.h"
 #include "cardis/types/uv/zone.h"
 
@@ -27,8 +28,9 @@ class Bucket {
  public:
   /// Ascending, and no more than max_hashes().
   using Hashes = std::vector<Id>;
-  /// Packed registers.
-  using Sketch = std::vector<std::uint8_t>;
+  /// Packed registers. Those from malloc would lie whole pages apart, and so compete for the same
+  /// cache sets when a union reads them side by side.
+  using Sketch = std::vector<std::uint8_t, BlockAllocator<std::uint8_t>>;
   using Content = std::variant<Hashes, Sketch, Roaring>;
 
   /// Hashes never take more bytes than the sketch that replaces them.
