@@ -97,7 +97,8 @@ class SnapshotReader {
         skip_lengths(1);
         break;
       case Opcode::kTableSizes:
-        skip_lengths(2);
+        visitor_.on_size_hint(db_, in_.length());
+        skip_lengths(1);
         break;
       case Opcode::kSlotSizes:
         skip_lengths(3);

@@ -16,6 +16,15 @@ void write_header(Buffer& out, std::span<const AuxField> fields) {
   }
 }
 
+void write_size_hint(Buffer& out, int db, std::size_t keys, std::size_t keys_with_deadline) {
+  Encoder encoder(out);
+  encoder.mark(Opcode::kSelect);
+  encoder.length(db);
+  encoder.mark(Opcode::kTableSizes);
+  encoder.length(keys);
+  encoder.length(keys_with_deadline);
+}
+
 void ChunkWriter::write(Buffer& out, int db, std::string_view key, const types::Value& value,
                         std::optional<Millis> deadline) {
   Encoder encoder(out);

@@ -47,7 +47,9 @@ bool SnapshotReceiver::read_header(Buffer& input) {
 
 std::size_t SnapshotReceiver::load(std::string_view bytes, bool is_last) {
   try {
-    return stream_.read(bytes, is_last);
+    const std::size_t used = stream_.read(bytes, is_last);
+    flush();
+    return used;
   } catch (const rdb::UnsupportedType& error) {
     throw Divergence(std::string(error.what()).append(kSkipAdvice));
   } catch (const rdb::ReadError& error) {

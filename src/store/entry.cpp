@@ -8,9 +8,11 @@
 namespace cardis::store {
 
 Entry::Owner Entry::make(std::string_view key, types::Value value) {
-  void* block = ::operator new(sizeof(Entry) + key.size());
-  std::copy(key.begin(), key.end(), static_cast<char*>(block) + sizeof(Entry));
-  return Owner(new (block) Entry(std::move(value), static_cast<std::uint32_t>(key.size())));
+  static_assert(kKeyOffset == offsetof(Entry, key_size_) + sizeof key_size_);
+  void* block = ::operator new(std::max(kKeyOffset + key.size(), sizeof(Entry)));
+  Owner entry(new (block) Entry(std::move(value), static_cast<std::uint32_t>(key.size())));
+  std::copy(key.begin(), key.end(), static_cast<char*>(block) + kKeyOffset);
+  return entry;
 }
 
 void Entry::Deleter::operator()(Entry* entry) const {

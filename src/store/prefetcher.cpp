@@ -40,7 +40,7 @@ void Prefetcher::fetch(int db, std::span<const Key> keys,
     if (target.entry == nullptr) continue;
     const auto* bytes = reinterpret_cast<const char*>(target.entry);
     __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + sizeof(Entry) + key.name.size() - 1);
+    __builtin_prefetch(bytes + Entry::kKeyOffset + key.name.size() - 1);
   }
   for (const Target& target : targets) {
     if (target.entry == nullptr) continue;

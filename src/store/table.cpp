@@ -1,6 +1,7 @@
 #include "cardis/store/table.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <utility>
 
@@ -10,9 +11,16 @@ namespace cardis::store {
 namespace {
 
 constexpr std::uint32_t kSmallestTable = 4;
+constexpr std::size_t kMostEighthsFull = 5;
 
 /// A sweep reads every slot, so a table waits a millisecond per this many before the next one.
 constexpr Millis kSlotsPerSweepMilli = 4;
+
+/// Four sizes to each doubling: those that the allocator offers. It keeps tables at least half
+/// full.
+std::uint32_t next_capacity(std::uint32_t capacity) {
+  return std::max(capacity + std::bit_floor(capacity) / 4, kSmallestTable);
+}
 
 }  // namespace
 
@@ -29,8 +37,14 @@ void Table::swap(Table& other) noexcept {
   std::swap(charged_, other.charged_);
 }
 
+void Table::reserve(std::size_t count) {
+  std::uint32_t capacity = capacity_;
+  while (count > capacity * kMostEighthsFull / 8) capacity = next_capacity(capacity);
+  if (capacity != capacity_) resize(capacity);
+}
+
 Entry& Table::insert(std::uint32_t position, Entry::Owner entry) {
-  if (size_ >= capacity_ / 4 * 3) resize(std::max(2 * capacity_, kSmallestTable));
+  reserve(size() + 1);
   place({.entry = entry.get(), .position = position});
   size_ += 1;
   return *entry.release();
@@ -40,13 +54,13 @@ Entry::Owner Table::extract(std::uint32_t position, const Entry& entry) {
   auto hole = static_cast<std::size_t>(&slot_of(position, entry) - slots_.get());
   Entry::Owner owner(slots_[hole].entry);
   for (std::size_t i = wrap(hole + 1); slots_[i].entry != nullptr; i = wrap(i + 1)) {
-    const bool probed_past_hole = wrap(i - home(slots_[i].position)) >= wrap(i - hole);
+    const bool probed_past_hole = distance(home(slots_[i].position), i) >= distance(hole, i);
     if (probed_past_hole) slots_[std::exchange(hole, i)] = slots_[i];
   }
   slots_[hole] = {};
   size_ -= 1;
   volatile_size_ -= entry.has_deadline() ? 1 : 0;
-  if (capacity_ > kSmallestTable && size_ < capacity_ / 8) resize(capacity_ / 2);
+  if (capacity_ >= 2 * kSmallestTable && size_ < capacity_ / 5) resize(capacity_ / 2);
   return owner;
 }
 
@@ -68,17 +82,17 @@ std::uint64_t Table::scan(std::uint64_t from, std::size_t slots,
   if (size_ == 0) return kEnd;
   const std::size_t first = home(static_cast<std::uint32_t>(from));
   const std::size_t last = first + std::clamp<std::size_t>(slots, 1, capacity_ - first);
-  const std::uint64_t to = last * (kEnd / capacity_);
+  const std::uint64_t to = (last * kEnd + capacity_ - 1) / capacity_;
 
   // An entry lies at or after its home slot, with no empty slot between. Counting `i` on past the
   // end of the array tells one that wrapped around from one that belongs at the start.
   constexpr std::size_t kPrefetchDistance = 16;
   for (std::size_t i = first; i < last || slots_[wrap(i)].entry != nullptr; ++i) {
-    __builtin_prefetch(slots_[wrap(i + kPrefetchDistance)].entry);
+    if (i + kPrefetchDistance < capacity_) __builtin_prefetch(slots_[i + kPrefetchDistance].entry);
     const Slot& slot = slots_[wrap(i)];
     if (slot.entry == nullptr || slot.position < from || slot.position >= to) continue;
     const std::size_t start = home(slot.position);
-    if (start + wrap(i - start) == i) visit(*slot.entry);
+    if (start + distance(start, wrap(i)) == i) visit(*slot.entry);
   }
   return to;
 }

@@ -83,6 +83,17 @@ void Transaction::flush(int db) {
   keyspace_.reclaimer_.discard(std::move(old));
 }
 
+void Transaction::reserve(std::size_t keys) {
+  if (!locks_.holds_all()) throw std::logic_error("reserving needs every stripe");
+  mark_used(db_);
+  for (std::size_t stripe = 0; stripe < kStripeCount; ++stripe) {
+    Table& table = keyspace_.table(db_, stripe);
+    const std::size_t before = table.memory_usage();
+    table.reserve(keys / kStripeCount);
+    unpublished_memory_ += static_cast<std::ptrdiff_t>(table.memory_usage() - before);
+  }
+}
+
 void Transaction::replace_all(Keyspace& loaded) {
   for (int db = 0; db < keyspace_.database_count(); ++db) {
     flush(db);

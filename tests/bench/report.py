@@ -33,11 +33,14 @@ class Row:
     costs: Mapping[str, float]
     show: Callable[[float], str]
     target: float | None = None
+    rival: str | None = None  # the peer that the target names, if not the better one
 
     @property
     def ratio(self) -> float | None:
         """The better peer's cost over ours."""
         peers = [cost for kind, cost in self.costs.items() if kind != "cardis"]
+        if self.rival is not None and self.rival in self.costs:
+            peers = [self.costs[self.rival]]
         return min(peers) / self.costs["cardis"] if peers and self.costs["cardis"] > 0 else None
 
     def cells(self) -> list[str]:

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "cardis/base/clock.h"
 #include "cardis/base/file_system.h"
 #include "cardis/base/function_ref.h"
 #include "cardis/rdb/reader.h"
 #include "cardis/rdb/writer.h"
+#include "cardis/store/prefetcher.h"
 #include "cardis/store/transaction.h"
 
 /// A keyspace to RDB bytes and back, for snapshot files, log bases and replicas alike.
@@ -47,13 +51,42 @@ class KeyLoader : public rdb::Visitor {
  public:
   KeyLoader(store::Keyspace& keyspace, const LoadOptions& options);
 
+  /// Keys go in a few records late, once the CPU has fetched their table slots: with small values,
+  /// waiting for each slot would take longer than all the rest of a load. Both throw rdb::ReadError
+  /// for a key that cannot be loaded.
   void on_key(rdb::Record&& record) override;
+  void flush();
+
   void on_skipped_key(int db, std::string_view key) override;
+  void on_size_hint(int db, std::uint64_t keys) override;
 
  private:
+  struct Held {
+    std::string name;
+    store::Key key;
+    int db;  ///< In range, even if the record's is not.
+    rdb::Record record;
+  };
+
+  struct Size {
+    std::uint64_t hinted = 0;
+    std::uint64_t reserved = store::kStripeCount;  ///< Fewer keys than this need no preparing.
+    std::uint64_t loaded = 0;
+  };
+
+  void grow_toward_hint(Size& size);
+  void load_oldest();
+  void load(const store::Key& key, rdb::Record& record);
+
   store::Transaction txn_;
+  store::Prefetcher prefetcher_;
   int database_count_;
   LoadOptions options_;
+  std::vector<Size> sizes_;
+  std::array<Held, 16> ring_{};
+  std::size_t taken_ = 0;
+  std::size_t loaded_ = 0;
+  std::size_t loaded_offset_ = 0;
 };
 
 /// Adds a snapshot's keys to a keyspace that no other thread uses. Throws rdb::ReadError, leaving

@@ -47,6 +47,8 @@ class Visitor {
 
   virtual void on_key(Record&& record) = 0;
   virtual void on_aux(std::string_view /*name*/, std::string_view /*value*/) {}
+  /// How many keys the writer expected a database to have. It may be wrong, or come twice.
+  virtual void on_size_hint(int /*db*/, std::uint64_t /*keys*/) {}
   /// A key that OnUnsupported::kSkip left out.
   virtual void on_skipped_key(int /*db*/, std::string_view /*key*/) {}
 };

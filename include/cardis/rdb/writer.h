@@ -22,6 +22,9 @@ struct AuxField {
 
 void write_header(Buffer& out, std::span<const AuxField> fields = {});
 
+/// Tells readers how large a database is. It goes after the header, and need not be exact.
+void write_size_hint(Buffer& out, int db, std::size_t keys, std::size_t keys_with_deadline);
+
 /// Appends keys to one chunk. A chunk names its databases itself, so it does not depend on the
 /// chunks before it: use a new writer for each.
 class ChunkWriter {

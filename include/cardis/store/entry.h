@@ -21,9 +21,14 @@ class Entry {
   };
   using Owner = std::unique_ptr<Entry, Deleter>;
 
+  /// The key follows the last field directly, in what would be padding.
+  static constexpr std::size_t kKeyOffset = 52;
+
   static Owner make(std::string_view key, types::Value value);
 
-  std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size_}; }
+  std::string_view key() const {
+    return {reinterpret_cast<const char*>(this) + kKeyOffset, key_size_};
+  }
   const types::Value& value() const { return value_; }
 
   /// The last millisecond in which the key exists, or kNoDeadline.

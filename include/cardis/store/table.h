@@ -15,8 +15,8 @@
 
 namespace cardis::store {
 
-/// The entries of one stripe of one database: linear probing with backward-shift deletion. A slot
-/// is the high bits of a key's position, so walking positions in order survives resizing.
+/// The entries of one stripe of one database: linear probing with backward-shift deletion. Slots
+/// are in the order of the keys' positions, so walking positions in order survives resizing.
 ///
 /// Everything needs the stripe's lock, except the three getters marked as hints.
 class Table {
@@ -46,6 +46,7 @@ class Table {
         probe(key.position, [&](const Entry* e) { return equal_bytes(e->key(), key.name); });
     return slot ? slot->entry : nullptr;
   }
+  void reserve(std::size_t count);
   /// The key must be absent, and the entry have no deadline yet.
   Entry& insert(std::uint32_t position, Entry::Owner entry);
   Entry::Owner extract(std::uint32_t position, const Entry& entry);
@@ -63,7 +64,9 @@ class Table {
 
   // The two steps of fetching a key into the cache ahead of find().
   void prefetch_slot(std::uint32_t position) const {
-    if (capacity_ != 0) __builtin_prefetch(&slots_[home(position)]);
+    if (capacity_ == 0) return;
+    __builtin_prefetch(&slots_[home(position)]);
+    __builtin_prefetch(&slots_[wrap(home(position) + 3)]);  // most probes end by here
   }
   /// The entry that find() will most likely return, without reading it.
   const Entry* guess(std::uint32_t position) const {
@@ -85,7 +88,14 @@ class Table {
   std::size_t home(std::uint32_t position) const {
     return (std::uint64_t{position} * capacity_) >> 32;
   }
-  std::size_t wrap(std::size_t index) const { return index & (capacity_ - 1); }
+  /// For an index of less than twice the capacity.
+  std::size_t wrap(std::size_t index) const {
+    return index < capacity_ ? index : index - capacity_;
+  }
+  /// How many steps lead from slot `from` to slot `to`.
+  std::size_t distance(std::size_t from, std::size_t to) const {
+    return wrap(to + capacity_ - from);
+  }
 
   template <class Predicate>
   Slot* probe(std::uint32_t position, Predicate matches) const {

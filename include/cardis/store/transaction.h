@@ -83,6 +83,8 @@ class Transaction {
 
   /// Empties a database. Its memory is freed in the background.
   void flush(int db);
+  /// Sizes the tables of the selected database for about this many keys.
+  void reserve(std::size_t keys);
   /// Replaces all data with that of `loaded`, which no other thread uses and which is left empty.
   void replace_all(Keyspace& loaded);
 
@@ -96,9 +98,11 @@ class Transaction {
 
   void declare(std::string_view key) { declare(hash(key)); }
   void declare(const Key& key) {
-    declared_ = key;
+    know(key);
     locks_.declare(key.stripe);
   }
+  /// Spares the next lookup of this very view from hashing it again.
+  void know(const Key& key) { declared_ = key; }
   void declare_all() {
     declared_ = {};
     locks_.declare_all();
