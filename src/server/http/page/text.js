@@ -10,7 +10,7 @@ export function percent(share) {
 
 /** @param {Estimate} estimate */
 export function bounds({ low, high }) {
-  return low === high ? "exact" : `${number(low)} – ${number(high)}`;
+  return low === high ? "±0" : `${number(low)} – ${number(high)}`;
 }
 
 /** @param {number} count */
