@@ -26,14 +26,14 @@ Follower::Follower(engine::Instance& instance, History& history, std::function<v
   thread_ = std::thread([this] { run(); });
 }
 
-Follower::~Follower() {
+void Follower::stop() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
     link_stop_.request_stop();
   }
   wake_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 bool Follower::follow(const std::optional<config::Endpoint>& primary, std::function<void()> done) {

@@ -23,7 +23,10 @@ class Follower {
   /// `on_demotion` runs each time that clients have been made read-only.
   Follower(engine::Instance& instance, History& history, std::function<void()> on_demotion);
   Follower(const Follower&) = delete;
-  ~Follower();
+  ~Follower() { stop(); }
+
+  /// Ends the link and its thread, for good.
+  void stop();
 
   /// See Node::follow().
   bool follow(const std::optional<config::Endpoint>& primary, std::function<void()> done);

@@ -33,7 +33,10 @@ Node::Node(engine::Instance& instance)
   instance_.replication = this;
 }
 
-Node::~Node() { instance_.replication = nullptr; }
+Node::~Node() {
+  parts_->follower.stop();  // its commands may still look for this node
+  instance_.replication = nullptr;
+}
 
 bool Node::follow(const std::optional<config::Endpoint>& primary, std::function<void()> done) {
   return parts_->follower.follow(primary, std::move(done));
