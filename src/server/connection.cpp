@@ -282,11 +282,9 @@ void Connection::await_next_event() {
 
   if (session_.state == SessionState::kClosing) {
     if (unsent() == 0) close();
-  } else if (!backlogged_) {
-    await_readable();
-  } else if (can_run()) {
+  } else if (backlogged_ && can_run()) {
     await_turn();
-  } else if (absorbing_ && input_.size() < kQuicklyAbsorbed && may_absorb()) {
+  } else if (!backlogged_ || (absorbing_ && input_.size() < kQuicklyAbsorbed && may_absorb())) {
     await_readable();
   } else if (unsent() > 0) {
     await_absorption();

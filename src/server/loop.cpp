@@ -44,6 +44,7 @@ Loop::~Loop() {
   inbox_->context_ = nullptr;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): ending the process at the throw is the contract
 void Loop::run() noexcept {
   schedule_tick();
   context_.run();

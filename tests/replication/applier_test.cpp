@@ -127,7 +127,9 @@ TEST_F(ApplierTest, EveryWriteOfAnOwnTypeIsKeptFromOtherReplicas) {
        {wire("uv.apply c"), wire("RESTORE b 0 " + quote(client.bulk("DUMP filter")))}) {
     OwnWriteScreen screen;
     std::string passed;
-    for (const char byte : shared + own + shared) passed += screen.pass({&byte, 1});
+    for (const std::string& part : {shared, own, shared}) {
+      for (const char byte : part) passed += screen.pass({&byte, 1});
+    }
     EXPECT_EQ(passed, shared);
     EXPECT_TRUE(screen.stopped_by());
   }

@@ -15,7 +15,7 @@ const std::string kIntroductionReplies = "+OK\r\n+OK\r\n-ERR Unrecognized REPLCO
 struct Dialogue {
   /// The primary's replies arrive one byte at a time.
   Dialogue(std::string_view replies, std::optional<Point> from = {},
-           config::Settings settings = {}) {
+           const config::Settings& settings = {}) {
     Handshake handshake(settings, std::move(from));
     Buffer input;
     Buffer output;
@@ -49,7 +49,8 @@ TEST(Handshake, IntroducesItselfAndIsGivenASnapshot) {
 
 TEST(Handshake, ResumesUnderTheOldIdOrANewOne) {
   for (const std::string& id : {std::string(), " " + kNewId}) {
-    const Dialogue dialogue(kIntroductionReplies + "+CONTINUE" + id + "\r\n", Point{kOldId, 9});
+    const std::string answer = "+CONTINUE" + id + "\r\n";
+    const Dialogue dialogue(kIntroductionReplies + answer, Point{kOldId, 9});
     EXPECT_THAT(dialogue.sent, ::testing::EndsWith("PSYNC " + kOldId + " 10"));
     ASSERT_TRUE(dialogue.outcome);
     EXPECT_TRUE(dialogue.outcome->resumed);

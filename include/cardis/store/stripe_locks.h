@@ -44,7 +44,7 @@ class StripeLocks {
   bool holds_all() const { return held_.size() == kStripeCount; }
 
   /// Runs `work` under the stripe's lock. Either that lock is held already, or none is.
-  void visit(std::size_t stripe, FunctionRef<void()> work);
+  void visit(std::size_t index, FunctionRef<void()> work);
 
   /// The highest stamp on a stripe locked or visited since acquire(): a reply that depends on those
   /// stripes must wait until the log holds this position.

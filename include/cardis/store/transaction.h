@@ -64,7 +64,7 @@ class Transaction {
   /// Call it only once the value is certain to change. The reference lasts for this command.
   types::Value& edit(const Entry& entry);
   /// Creates the key or replaces its value and deadline.
-  const Entry& put(std::string_view key, types::Value value, Millis deadline = kNoDeadline);
+  const Entry& put(std::string_view name, types::Value value, Millis deadline = kNoDeadline);
   void set_deadline(const Entry& entry, Millis deadline);
   void set_idle_time(const Entry& entry, Millis idle_time);
   void erase(const Entry& entry);
@@ -88,7 +88,7 @@ class Transaction {
   /// Replaces all data with that of `loaded`, which no other thread uses and which is left empty.
   void replace_all(Keyspace& loaded);
 
-  void watch(Watcher& watcher, std::string_view key);
+  void watch(Watcher& watcher, std::string_view name);
   /// Whether a watched key has changed or expired. Needs the watched keys' stripes.
   bool disturbed(const Watcher& watcher);
   /// Needs the watched keys' stripes, or none.

@@ -120,8 +120,9 @@ std::vector<std::uint64_t> count_hash_windows(BucketList buckets, std::span<cons
   std::vector<std::uint32_t> counted_until;
   for_each_slice(std::move(lists), table, [&](std::span<const HashRun> parts) {
     counted_until.assign(table.capacity(), 0);
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      table.insert(parts[i], [&, current = stays[i]](std::size_t slot, bool) {
+    auto stay = stays.begin();
+    for (const HashRun& part : parts) {
+      table.insert(part, [&, current = *stay++](std::size_t slot, bool) {
         ++steps[std::max(current.enters, counted_until[slot])];
         counted_until[slot] = current.leaves;
       });
