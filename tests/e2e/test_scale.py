@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness.load import Load, expire_together
-from harness.programs import is_sanitized
+from harness.programs import is_sanitized, server_program
 from harness.resp import Frame
 from harness.server import PATIENCE, wait_until
 
@@ -56,14 +56,20 @@ def test_ten_thousand_connections(launch):
         wait_until(lambda: b"connected_clients:1\r" in first.call("INFO", "clients"))
 
 
-def test_running_out_of_file_descriptors(cardis):
+def test_running_out_of_file_descriptors(launch, monkeypatch):
+    if is_sanitized():
+        spare_pipe = server_program("cardis").with_name("libspare_pipe.so")
+        monkeypatch.setenv("LD_PRELOAD", str(spare_pipe))
+    cardis = launch()
+
     def descriptors():
         return len(os.listdir(f"/proc/{cardis.pid}/fd"))
 
     with cardis.connect() as regular:
         regular.call("PFADD", "uv", "before")
         limit = descriptors() + 20
-        resource.prlimit(cardis.pid, resource.RLIMIT_NOFILE, (limit, limit))
+        _, ceiling = resource.prlimit(cardis.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(cardis.pid, resource.RLIMIT_NOFILE, (limit, ceiling))
         with contextlib.ExitStack() as crowd:
             for _ in range(60):
                 crowd.enter_context(cardis.connect())
