@@ -8,7 +8,9 @@
 namespace cardis::store {
 
 Entry::Owner Entry::make(std::string_view key, types::Value value) {
-  static_assert(kKeyOffset == offsetof(Entry, key_size_) + sizeof key_size_);
+  // The fields stand widest first, so there is no padding between them.
+  static_assert(kKeyOffset == sizeof value_ + sizeof deadline_ + sizeof epoch_ + sizeof used_at_ +
+                                  sizeof key_size_);
   void* block = ::operator new(std::max(kKeyOffset + key.size(), sizeof(Entry)));
   Owner entry(new (block) Entry(std::move(value), static_cast<std::uint32_t>(key.size())));
   std::copy(key.begin(), key.end(), static_cast<char*>(block) + kKeyOffset);
