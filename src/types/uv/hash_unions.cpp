@@ -120,9 +120,9 @@ std::vector<std::uint64_t> count_hash_windows(BucketList buckets, std::span<cons
   std::vector<std::uint32_t> counted_until;
   for_each_slice(std::move(lists), table, [&](std::span<const HashRun> parts) {
     counted_until.assign(table.capacity(), 0);
-    auto stay = stays.begin();
+    auto next_stay = stays.begin();
     for (const HashRun& part : parts) {
-      table.insert(part, [&, current = *stay++](std::size_t slot, bool) {
+      table.insert(part, [&, current = *next_stay++](std::size_t slot, bool) {
         ++steps[std::max(current.enters, counted_until[slot])];
         counted_until[slot] = current.leaves;
       });
