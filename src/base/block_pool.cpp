@@ -29,7 +29,8 @@ constexpr bool kEnabled = true;
 constexpr std::size_t kStep = 32;
 constexpr std::size_t kSmallAbove = 128;
 constexpr std::size_t kSmallUpTo = 3072;
-constexpr std::size_t kLargeAbove = 10240;  // one of malloc's sizes, so none rounds up into the class
+/// One of malloc's sizes, so none rounds up into the class.
+constexpr std::size_t kLargeAbove = 10240;
 constexpr std::size_t kLargeUpTo = 12480;
 
 constexpr std::size_t kPage = 4096;

@@ -284,12 +284,16 @@ void Connection::await_next_event() {
     if (unsent() == 0) close();
   } else if (backlogged_ && can_run()) {
     await_turn();
-  } else if (!backlogged_ || (absorbing_ && input_.size() < kQuicklyAbsorbed && may_absorb())) {
-    await_readable();
-  } else if (unsent() > 0) {
-    await_absorption();
-  } else if (input_.size() < kInputPerTurn) {
-    await_readable();  // suspended: this is how we learn that the client has left
+  } else {
+    const bool absorbs =
+        backlogged_ && absorbing_ && input_.size() < kQuicklyAbsorbed && may_absorb();
+    // While suspended, reading is how we learn that the client has left.
+    const bool watches = unsent() == 0 && input_.size() < kInputPerTurn;
+    if (!backlogged_ || absorbs || watches) {
+      await_readable();
+    } else if (unsent() > 0) {
+      await_absorption();
+    }
   }
 }
 

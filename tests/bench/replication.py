@@ -72,7 +72,9 @@ def measure(rig: Rig) -> Iterator[Row]:
     }.items():
         if rig.wants(name):
             times = rig.take_turns(partial(full_sync, rig, setup))
-            yield Row(f"{name}; ratio to Redis", medians(times, float), duration, target=2, rival="redis")
+            yield Row(
+                f"{name}; ratio to Redis", medians(times, float), duration, target=2, rival="redis"
+            )
 
     name = "Pipelined PFADD over 100,000 keys, log on"
     if rig.wants(name):

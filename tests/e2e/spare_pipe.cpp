@@ -8,16 +8,16 @@
 #include <cerrno>
 #include <mutex>
 
-extern "C" int pipe(int ends[2]) noexcept {
+extern "C" int pipe(int pipedes[2]) noexcept {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (::pipe2(ends, 0) == 0) return 0;
+  if (::pipe2(pipedes, 0) == 0) return 0;
 
   rlimit usual{};
   if (errno != EMFILE || ::getrlimit(RLIMIT_NOFILE, &usual) != 0) return -1;
   const rlimit raised{usual.rlim_max, usual.rlim_max};
   ::setrlimit(RLIMIT_NOFILE, &raised);
-  const int result = ::pipe2(ends, 0);
+  const int result = ::pipe2(pipedes, 0);
   ::setrlimit(RLIMIT_NOFILE, &usual);
   return result;
 }
