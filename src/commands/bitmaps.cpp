@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cardis/base/prefetch.h"
 #include "cardis/types/bitmap.h"
 #include "commands/deadlines.h"
 #include "commands/family.h"
@@ -73,7 +74,7 @@ void getbit(Call& call) {
 void prefetch_bit(const types::Value& value, Args args) {
   const auto* string = value.as<types::String>();
   const std::size_t byte = parse_integer<BitOffset>(args[2]).value_or(0) / 8;
-  if (string != nullptr && byte < string->size()) __builtin_prefetch(string->data() + byte);
+  if (string != nullptr && byte < string->size()) prefetch_line(string->data() + byte);
 }
 
 void bitcount(Call& call) {

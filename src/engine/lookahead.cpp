@@ -1,6 +1,7 @@
 #include "cardis/engine/lookahead.h"
 
 #include "cardis/base/bytes.h"
+#include "cardis/base/prefetch.h"
 
 namespace cardis::engine {
 namespace {
@@ -10,8 +11,8 @@ constexpr std::size_t kWorthPrefetching = 512 * 1024;
 
 void prefetch_string_start(const types::Value& value, Args /*args*/) {
   if (const auto* string = value.as<types::String>()) {
-    __builtin_prefetch(string->data());
-    __builtin_prefetch(string->data() + std::min<std::size_t>(string->size(), 64));
+    prefetch_line(string->data());
+    prefetch_line(string->data() + std::min<std::size_t>(string->size(), 64));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "cardis/store/prefetcher.h"
 
+#include "cardis/base/prefetch.h"
+
 namespace cardis::store {
 namespace {
 
@@ -39,12 +41,12 @@ void Prefetcher::fetch(int db, std::span<const Key> keys,
     target.entry = keyspace_.table(db, key.stripe).guess(key.position);
     if (target.entry == nullptr) continue;
     const auto* bytes = reinterpret_cast<const char*>(target.entry);
-    __builtin_prefetch(bytes);
-    __builtin_prefetch(bytes + Entry::kKeyOffset + key.name.size() - 1);
+    prefetch_line(bytes);
+    prefetch_line(bytes + Entry::kKeyOffset + key.name.size() - 1);
   }
   for (const Target& target : targets) {
     if (target.entry == nullptr) continue;
-    if (const types::Object* object = target.entry->value().object()) __builtin_prefetch(object);
+    if (const types::Object* object = target.entry->value().object()) prefetch_line(object);
   }
   for (const Target& target : targets) {
     if (target.entry == nullptr) continue;

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "cardis/base/prefetch.h"
 #include "cardis/base/random.h"
 
 namespace cardis::store {
@@ -88,7 +89,7 @@ std::uint64_t Table::scan(std::uint64_t from, std::size_t slots,
   // end of the array tells one that wrapped around from one that belongs at the start.
   constexpr std::size_t kPrefetchDistance = 16;
   for (std::size_t i = first; i < last || slots_[wrap(i)].entry != nullptr; ++i) {
-    if (i + kPrefetchDistance < capacity_) __builtin_prefetch(slots_[i + kPrefetchDistance].entry);
+    if (i + kPrefetchDistance < capacity_) prefetch_line(slots_[i + kPrefetchDistance].entry);
     const Slot& slot = slots_[wrap(i)];
     if (slot.entry == nullptr || slot.position < from || slot.position >= to) continue;
     const std::size_t start = home(slot.position);

@@ -4,6 +4,7 @@
 
 #include "cardis/base/error.h"
 #include "cardis/base/hash.h"
+#include "cardis/base/prefetch.h"
 
 namespace cardis::types {
 namespace {
@@ -48,9 +49,9 @@ std::optional<Dictionary::Id> Dictionary::find(std::string_view wanted, std::uin
 void Dictionary::prefetch(std::span<const std::string_view> members) const {
   for (const std::string_view member : members) {
     const Bucket& bucket = buckets_[buckets_.index_of(dictionary_hash(member))];
-    __builtin_prefetch(bucket.data());
-    __builtin_prefetch(bucket.data() + bucket.size() / 2);
-    __builtin_prefetch(bucket.data() + bucket.size());
+    prefetch_line(bucket.data());
+    prefetch_line(bucket.data() + bucket.size() / 2);
+    prefetch_line(bucket.data() + bucket.size());
   }
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "cardis/base/function_ref.h"
+#include "cardis/base/prefetch.h"
 #include "cardis/store/keyspace.h"
 
 namespace cardis::store {
@@ -23,8 +24,8 @@ class Prefetcher {
 
   // The first two steps, for a caller with a pipeline of its own. The second needs the key's lock.
   void fetch_stripe(int db, const Key& key) {
-    __builtin_prefetch(&keyspace_.stripes_[key.stripe], 1);
-    __builtin_prefetch(&keyspace_.table(db, key.stripe));
+    prefetch_line(&keyspace_.stripes_[key.stripe]);
+    prefetch_line(&keyspace_.table(db, key.stripe));
   }
   void fetch_slot(int db, const Key& key) {
     keyspace_.table(db, key.stripe).prefetch_slot(key.position);

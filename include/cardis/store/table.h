@@ -9,6 +9,7 @@
 #include "cardis/base/bytes.h"
 #include "cardis/base/clock.h"
 #include "cardis/base/function_ref.h"
+#include "cardis/base/prefetch.h"
 #include "cardis/base/relaxed.h"
 #include "cardis/store/entry.h"
 #include "cardis/store/key.h"
@@ -65,8 +66,8 @@ class Table {
   // The two steps of fetching a key into the cache ahead of find().
   void prefetch_slot(std::uint32_t position) const {
     if (capacity_ == 0) return;
-    __builtin_prefetch(&slots_[home(position)]);
-    __builtin_prefetch(&slots_[wrap(home(position) + 3)]);  // most probes end by here
+    prefetch_line(&slots_[home(position)]);
+    prefetch_line(&slots_[wrap(home(position) + 3)]);  // most probes end by here
   }
   /// The entry that find() will most likely return, without reading it.
   const Entry* guess(std::uint32_t position) const {

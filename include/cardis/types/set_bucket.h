@@ -9,6 +9,7 @@
 
 #include "cardis/base/bytes.h"
 #include "cardis/base/hash.h"
+#include "cardis/base/prefetch.h"
 
 namespace cardis::types {
 
@@ -59,9 +60,8 @@ class SetBucket {
   }
   /// A fixed number of spots: a loop over the block's lines would be mispredicted.
   void prefetch() const {
-    for (std::size_t fifth = 0; fifth < 5; ++fifth)
-      __builtin_prefetch(block_ + capacity() * fifth / 5);
-    __builtin_prefetch(block_ + capacity() - capacity() / 32);
+    for (std::size_t fifth = 0; fifth < 5; ++fifth) prefetch_line(block_ + capacity() * fifth / 5);
+    prefetch_line(block_ + capacity() - capacity() / 32);
   }
 
   /// `member` must not be here already.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cardis/base/prefetch.h"
 #include "types/bitmap/kernels.h"
 #include "types/hll/targets.h"
 
@@ -38,7 +39,7 @@ HWY_INLINE void prefetch_beyond(const char* from, size_t size) {
   for (size_t line = 0; line < size; line += 64) {
     const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(from) + kAhead + line;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave the string
-    __builtin_prefetch(reinterpret_cast<const char*>(address));
+    prefetch_line(reinterpret_cast<const char*>(address));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cardis/base/error.h"
+#include "cardis/base/prefetch.h"
 #include "cardis/base/text.h"
 #include "cardis/types/hll/registers.h"
 #include "types/hll/targets.h"
@@ -121,7 +122,7 @@ template <bool kAtEdge>
 HWY_INLINE void merge_step(uint8_t* registers, Sources sources, size_t offset, size_t to_fetch) {
   PackedMaximum a, b, c, d;
   for (const uint8_t* source : sources) {
-    for (size_t line = 0; line < kStep; line += 64) __builtin_prefetch(source + to_fetch + line);
+    for (size_t line = 0; line < kStep; line += 64) prefetch_line(source + to_fetch + line);
     a.include<kAtEdge ? 0 : 4>(source + offset);
     b.include<4>(source + offset + kPackedWidth);
     c.include<4>(source + offset + 2 * kPackedWidth);

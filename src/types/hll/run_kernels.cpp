@@ -3,6 +3,7 @@
 #include <functional>
 #include <numeric>
 
+#include "cardis/base/prefetch.h"
 #include "types/hll/runs.h"
 #include "types/hll/targets.h"
 
@@ -267,7 +268,7 @@ HWY_INLINE bool visit_values(std::string_view sketch, Visit visit) {
   if (!RunDecoder::suits(sketch)) return visit_values_plainly(sketch, visit, kHeaderSize);
   RunDecoder decoder(0);
   for (size_t offset = kHeaderSize; offset < sketch.size(); offset += kWidth) {
-    __builtin_prefetch(sketch.data() + std::min(offset + 256, sketch.size()));
+    prefetch_line(sketch.data() + std::min(offset + 256, sketch.size()));
     const RunDecoder::Pairs pairs = decoder.next(sketch, offset);
     if (!decoder.reliable()) return visit_values_plainly(sketch, visit, offset);
     if (decoder.covered() > kRegisters) return false;

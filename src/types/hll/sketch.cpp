@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cardis/base/prefetch.h"
 #include "types/hll/dense.h"
 #include "types/hll/runs.h"
 #include "types/hll/sparse.h"
@@ -70,21 +71,20 @@ AddResult add(const String& sketch, FunctionRef<String&()> edit,
 
 void prefetch(const String& value, std::string_view id) {
   const std::string_view bytes = value.view();
-  __builtin_prefetch(bytes.data());
-  if (value.annex_tag() != 0) __builtin_prefetch(value.annex());
+  prefetch_line(bytes.data());
+  if (value.annex_tag() != 0) prefetch_line(value.annex());
   // A vector load waits for all its lines, even those that it masks off.
-  if (bytes.size() < kCacheLine) return __builtin_prefetch(bytes.data() + kCacheLine);
+  if (bytes.size() < kCacheLine) return prefetch_line(bytes.data() + kCacheLine);
   const std::size_t index = slot_of(hash(id)).index;
   if (bytes.size() == kDenseSize) {
-    return __builtin_prefetch(dense::body(bytes) + detail::packed_offset(index));
+    return prefetch_line(dense::body(bytes) + detail::packed_offset(index));
   }
   // Runs are spread evenly, and a search with an index starts a little before the one it wants.
   const std::size_t expected =
       value.annex_tag() == kSkipIndexAnnex ? bytes.size() * index / kRegisters : 0;
   const std::size_t start = expected - std::min(expected, bytes.size() / 12);
   for (std::size_t line = 0; line < 4; ++line) {
-    __builtin_prefetch(bytes.data() +
-                       std::min(start + line * kCacheLine, bytes.size() + kCacheLine));
+    prefetch_line(bytes.data() + std::min(start + line * kCacheLine, bytes.size() + kCacheLine));
   }
 }
 

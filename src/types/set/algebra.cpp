@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "cardis/base/prefetch.h"
 #include "cardis/types/set.h"
 
 // Members are looked up in batches, so that the cache misses of a batch overlap.
@@ -40,7 +41,7 @@ void Set::look_up_many(std::span<const std::string_view> members,
   std::array<HashedMember, 16> ring;
   const auto at = [&](std::size_t i) -> HashedMember& { return ring[i % ring.size()]; };
   for (std::size_t i = 0; i < members.size() + 2 * kLag; ++i) {
-    if (i < members.size()) __builtin_prefetch(&bucket_for(at(i) = HashedMember(members[i])));
+    if (i < members.size()) prefetch_line(&bucket_for(at(i) = HashedMember(members[i])));
     if (i >= kLag && i - kLag < members.size()) bucket_for(at(i - kLag)).prefetch();
     if (i >= 2 * kLag) visit(at(i - 2 * kLag));
   }

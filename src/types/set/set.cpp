@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "cardis/base/prefetch.h"
 #include "cardis/base/random.h"
 
 namespace cardis::types {
@@ -71,8 +72,8 @@ std::unique_ptr<Set> Set::copy() const {
 }
 
 void Set::prefetch(std::span<const HashedMember> members) const {
-  __builtin_prefetch(&fullest_bucket_);  // this object spans two cache lines
-  for (const HashedMember& member : members) __builtin_prefetch(&bucket_for(member));
+  prefetch_line(&fullest_bucket_);  // this object spans two cache lines
+  for (const HashedMember& member : members) prefetch_line(&bucket_for(member));
   for (const HashedMember& member : members) bucket_for(member).prefetch();
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "cardis/base/error.h"
+#include "cardis/base/prefetch.h"
 #include "cardis/base/text.h"
 #include "cardis/types/hll/registers.h"
 #include "types/uv/scanner.h"
@@ -95,9 +96,9 @@ bool Bucket::covers(Id id) const {
 
 void Bucket::prefetch(Id id) const {
   if (const Sketch* packed = sketch()) {
-    __builtin_prefetch(packed->data() + hll::packed_size(hll::slot_of(id, precision_).index));
+    prefetch_line(packed->data() + hll::packed_size(hll::slot_of(id, precision_).index));
   } else if (const Hashes* sorted = hashes()) {
-    __builtin_prefetch(sorted->data() + guess_position(*sorted, id));
+    prefetch_line(sorted->data() + guess_position(*sorted, id));
   }
 }
 
