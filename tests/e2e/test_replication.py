@@ -215,9 +215,12 @@ def test_a_stalled_replica_costs_bounded_memory(launch, stage):
         before = primary.resident_bytes()
         Load(f"SET hot {value}", 400_000).run(primary)
         wait_until(lambda: primary.info()["connected_slaves"] == "0")
-        assert is_sanitized() or primary.resident_bytes() - before < 40e6
+        growth = primary.resident_bytes() - before
     assert "replica-output-limit" in primary.log
     assert primary.call("SAVE") == "OK"
+    if is_sanitized():
+        pytest.skip("resident memory means nothing under a sanitizer")
+    assert growth < 40e6
 
 
 def test_a_stalled_snapshot_does_not_hold_up_shutdown(primary):
