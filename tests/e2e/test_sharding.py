@@ -30,8 +30,9 @@ def proxy(shards, tmp_path):
         "  distribution: ketama\n  servers:\n"
         + "".join(f"   - 127.0.0.1:{shard.port}:1 shard{i}\n" for i, shard in enumerate(shards))
     )
+    files = ["-c", config, "-o", tmp_path / "nutcracker.log"]
     statistics = ["-a", "127.0.0.1", "-s", str(free_port())]
-    with subprocess.Popen([program("nutcracker"), "-c", config, *statistics]) as process:
+    with subprocess.Popen([program("nutcracker"), *files, *statistics]) as process:
         try:
             with wait_until(connect) as connection:
                 yield connection
