@@ -4,13 +4,30 @@
 #include <cstring>
 
 namespace cardis::types::hll::dense {
+namespace {
 
-void assign(String& sketch, std::span<const std::uint8_t, kRegisters> registers) {
+/// Returns the body, for the caller to fill.
+std::uint8_t* overwrite_body(String& sketch) {
   std::array<char, kHeaderSize> header;
   std::memcpy(header.data(), sketch.data(), kHeaderSize);
   header[kEncodingOffset] = 0;
   std::memcpy(sketch.overwrite(kDenseSize, sizeof(KeptHistogram)), header.data(), kHeaderSize);
-  pack(registers, writable_bytes_of(sketch) + kHeaderSize);
+  return writable_bytes_of(sketch) + kHeaderSize;
+}
+
+}  // namespace
+
+void assign(String& sketch, std::span<const std::uint8_t, kRegisters> registers) {
+  pack(registers, overwrite_body(sketch));
+}
+
+void assign_zeros(String& sketch) {
+  std::memset(overwrite_body(sketch), 0, packed_size(kRegisters));
+}
+
+void merge(String& sketch, std::span<const std::uint8_t* const> bodies) {
+  auto* bytes = reinterpret_cast<std::uint8_t*>(sketch.mutable_data());
+  merge_in_place({bytes + kHeaderSize, packed_size(kRegisters)}, bodies);
 }
 
 Histogram histogram(const String& sketch) {

@@ -30,6 +30,9 @@ inline void raise(LazyEdit& sketch, Slot slot) {
 
 /// Makes any sketch a dense one that holds `registers`, keeping the rest of its header.
 void assign(String& sketch, std::span<const std::uint8_t, kRegisters> registers);
+void assign_zeros(String& sketch);
+/// Raises a dense sketch to cover the bodies of others.
+void merge(String& sketch, std::span<const std::uint8_t* const> bodies);
 
 Histogram histogram(const String& sketch);
 /// `current` must be histogram(sketch).

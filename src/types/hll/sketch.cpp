@@ -60,10 +60,16 @@ AddResult add(const String& sketch, FunctionRef<String&()> edit,
               std::span<const std::string_view> ids, SparseLimit& limit) {
   LazyEdit edited(sketch, edit);
   bool sound = true;
-  for (; sound && !ids.empty() && !is_dense(edited.read().view()); ids = ids.subspan(1)) {
-    sound = add_to_sparse(edited, slot_of(hash(ids.front())), limit);
+  for (; sound && !ids.empty(); ids = ids.subspan(1)) {
+    if (!is_dense(edited.read().view())) {
+      sound = add_to_sparse(edited, slot_of(hash(ids.front())), limit);
+    } else if (ids.size() == 1) {
+      dense::raise(edited, slot_of(hash(ids.front())));
+    } else {
+      add_to_dense(edited, ids);
+      break;
+    }
   }
-  if (sound) add_to_dense(edited, ids);
   if (edited.written()) mark_stale(edited.write());
   if (!sound) return AddResult::kCorrupt;
   return edited.written() ? AddResult::kChanged : AddResult::kUnchanged;
@@ -146,9 +152,7 @@ std::string describe_runs(std::string_view sketch) {
 }
 
 bool Union::add(std::string_view sketch) {
-  if (!is_dense(sketch)) {
-    return merge_runs(registers_, sketch);
-  }
+  if (!is_dense(sketch)) return merge_runs(merged_so_far(), sketch);
   any_dense_ = true;
   if (waiting_count_ == waiting_.size()) registers();
   waiting_[waiting_count_++] = dense::body(sketch);
@@ -156,15 +160,22 @@ bool Union::add(std::string_view sketch) {
 }
 
 const Registers& Union::registers() {
-  merge_packed(registers_, std::span(waiting_).first(std::exchange(waiting_count_, 0)));
-  return registers_;
+  merge_packed(merged_so_far(), std::span(waiting_).first(std::exchange(waiting_count_, 0)));
+  return *registers_;
 }
 
-std::uint64_t Union::count() { return estimate(histogram_of(registers())); }
+std::uint64_t Union::count() { return count_of(registers()); }
 
 void Union::store(String& sketch, SparseLimit& limit) {
-  const Registers& merged = registers();
-  if (any_dense_ || !sparse::raise_all(sketch, merged, limit)) dense::assign(sketch, merged);
+  if (any_dense_ && !registers_) {
+    // Every sketch added is dense, so no register need be unpacked.
+    if (!is_dense(sketch.view())) dense::assign_zeros(sketch);
+    const auto end = waiting_.begin() + std::exchange(waiting_count_, 0);
+    dense::merge(
+        sketch, {waiting_.begin(), std::remove(waiting_.begin(), end, dense::body(sketch.view()))});
+  } else if (any_dense_ || !sparse::raise_all(sketch, registers(), limit)) {
+    dense::assign(sketch, registers());
+  }
   mark_stale(sketch);
 }
 

@@ -82,7 +82,7 @@ void SketchUnion::add(const SketchUnion& other) {
 }
 
 std::uint64_t SketchUnion::count() const {
-  return std::min(hll::estimate(hll::histogram_of(registers_), precision_), kLargestCount);
+  return std::min(hll::count_of(registers_), kLargestCount);
 }
 
 void NumberUnion::add(BucketList buckets) {

@@ -57,11 +57,12 @@ TEST_P(HllRegisters, PackAndAccessorsAgreeWithTheBitLayout) {
 }
 
 TEST_P(HllRegisters, MergesTakeTheMaximumOfAnyNumberOfSources) {
-  for (std::size_t count = 0; count <= 9; ++count) {
+  for (std::size_t count = 0; count <= 18; ++count) {
     const std::size_t size = 1024 << (count % 3);
     RegisterBytes expected = geometric(size, 30);
     RegisterBytes from_packed = expected;
     RegisterBytes from_bytes = expected;
+    RegisterBytes in_place = pack_bit_by_bit(expected);
     std::vector<RegisterBytes> packed(count);
     std::vector<const std::uint8_t*> sources;
     for (RegisterBytes& source : packed) {
@@ -72,7 +73,9 @@ TEST_P(HllRegisters, MergesTakeTheMaximumOfAnyNumberOfSources) {
       sources.push_back(source.data());
     }
     merge_packed(from_packed, sources);
+    merge_in_place(in_place, sources);
     EXPECT_EQ(from_packed, expected) << count;
+    EXPECT_EQ(in_place, pack_bit_by_bit(expected)) << count;
     EXPECT_EQ(from_bytes, expected) << count;
   }
 }
@@ -88,6 +91,20 @@ TEST_P(HllRegisters, HistogramCountsEveryValue) {
     Histogram expected{};
     for (const std::uint8_t value : registers) ++expected[value];
     EXPECT_EQ(histogram_of(registers), expected);
+  }
+}
+
+TEST_P(HllRegisters, CountIsExactlyTheEstimateFromTheHistogram) {
+  for (const int precision : {kMinPrecision, kRedisPrecision, kMaxPrecision}) {
+    for (int lowest = 0; lowest < 64; lowest += lowest < 26 ? 1 : 9) {
+      RegisterBytes registers = geometric(std::size_t{1} << precision, lowest);
+      // Outliers of every height, until the sum no longer fits a double.
+      for (int outlier = 0; outlier < 64; outlier += precision == kMaxPrecision ? 7 : 1) {
+        ASSERT_EQ(count_of(registers), estimate(histogram_of(registers), precision))
+            << precision << ' ' << lowest << ' ' << outlier;
+        registers[random_() % registers.size()] = (lowest + outlier) % 64;
+      }
+    }
   }
 }
 

@@ -47,10 +47,15 @@ inline void merge_packed(std::span<std::uint8_t> registers, const std::uint8_t* 
   merge_packed(registers, {&source, 1});
 }
 
+/// The same for registers that are packed themselves. `packed` must not be among the sources.
+void merge_in_place(std::span<std::uint8_t> packed, std::span<const std::uint8_t* const> sources);
+
 /// Raises each register to its counterpart in `source`, which is as long.
 void merge_bytes(std::span<std::uint8_t> registers, const std::uint8_t* source);
 
 Histogram histogram_of(std::span<const std::uint8_t> registers);
+/// The estimate() from a power of two of registers, without the cost of a whole histogram.
+std::uint64_t count_of(std::span<const std::uint8_t> registers);
 
 /// Writes packed_size(registers.size()) bytes.
 void pack(std::span<const std::uint8_t> registers, std::uint8_t* packed);

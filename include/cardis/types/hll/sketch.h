@@ -98,11 +98,14 @@ class Union {
 
   const Registers& registers();
   std::uint64_t count();
-  /// PFMERGE. `sketch` must be empty_sketch() or among those added.
+  /// PFMERGE. `sketch` must be empty_sketch() or among those added. It uses up the union.
   void store(String& sketch, SparseLimit& limit);
 
  private:
-  alignas(64) Registers registers_{};
+  Registers& merged_so_far() { return registers_ ? *registers_ : registers_.emplace(); }
+
+  /// Absent while all that was added is still waiting.
+  alignas(64) std::optional<Registers> registers_;
   std::array<const std::uint8_t*, 64> waiting_;
   std::size_t waiting_count_ = 0;
   bool any_dense_ = false;
