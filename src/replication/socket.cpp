@@ -79,7 +79,8 @@ std::size_t Socket::receive_some(Buffer& input, Millis patience) {
 
 std::size_t Socket::send_some(std::string_view bytes, Millis patience) {
   const auto attempt = [&] {
-    return bytes_moved(::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+    return bytes_moved(
+        ::send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL));
   };
   const std::size_t size = attempt();
   return size == 0 && await(POLLOUT, patience) ? attempt() : size;

@@ -1,8 +1,7 @@
 #include "server/connection.h"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "cardis/base/log.h"
@@ -38,8 +37,8 @@ constexpr std::string_view kProtectedModeError =
 
 }  // namespace
 
-Connection::Connection(Loop& loop, Socket socket)
-    : loop_(loop), socket_(std::move(socket)), absorption_timer_(loop.context()) {}
+Connection::Connection(Loop& loop, int descriptor)
+    : loop_(loop), socket_(loop.poller(), *this, descriptor), absorption_timer_(loop.context()) {}
 
 void Connection::start() {
   if (!admit()) session_.state = SessionState::kClosing;
@@ -49,15 +48,14 @@ void Connection::start() {
 bool Connection::admit() {
   engine::Executor& executor = loop_.executor();
   const config::Settings& settings = executor.settings();
-  ErrorCode error;
-  const Protocol::endpoint local = socket_.local_endpoint(error);
-  const Protocol::endpoint remote = socket_.remote_endpoint(error);
-  if (error || socket_.non_blocking(true, error)) return false;
-  tune(socket_, settings);
+  const std::optional<SocketEnds> ends = ends_of(socket_.descriptor());
+  if (!ends) return false;
+  const auto& [local, remote] = *ends;
+  tune(socket_.descriptor(), settings);
 
   session_.local_address = describe(local);
   session_.address = describe(local.protocol().family() == AF_UNIX ? local : remote);
-  session_.socket = socket_.native_handle();
+  session_.socket = socket_.descriptor();
   session_.connected_at = loop_.instance().clock.now();
   session_.status.active_at = session_.connected_at;
   session_.authenticated = settings.requirepass.empty();
@@ -93,14 +91,7 @@ void Connection::close() {
   loop_.instance().clients.remove(session_);
   loop_.executor().reset(session_);
   absorption_timer_.cancel();
-  ErrorCode error;
-  if (session_.status.kind == ClientKind::kReplica) {
-    // Its sender holds a duplicate, so closing alone would leave the socket in this loop's epoll
-    // set.
-    ::close(socket_.release(error));
-  } else {
-    std::ignore = socket_.close(error);
-  }
+  socket_.close();
   session_.subscriber.reset();
   session_.peer.reset();
   loop_.forget(self);
@@ -131,15 +122,18 @@ void Connection::check_each_second(Millis now) {
 
 // Requests ---------------------------------------------------------------------------------------
 
+void Connection::on_ready(bool readable, bool writable) {
+  const auto self = shared_from_this();
+  if (writable) session_.status.active_at = loop_.instance().clock.now();
+  if (readable) receive();
+  deliver();
+}
+
 void Connection::receive() {
   const std::span<char> scratch = loop_.read_buffer();
-  ErrorCode error;
-  const std::size_t size = socket_.read_some(asio::buffer(scratch.data(), scratch.size()), error);
-  if (error == asio::error::eof) {
-    input_ended_ = true;
-  } else if (error && error != asio::error::would_block) {
-    return close();
-  }
+  const auto [size, ended, failed] = socket_.read_some(scratch);
+  if (failed) return close();
+  input_ended_ = ended;
   loop_.executor().counters()[Counter::kInputBytes] += size;
 
   const std::string_view received(scratch.data(), size);
@@ -152,9 +146,8 @@ void Connection::receive() {
   }
   session_.status.input_bytes = input_.size();
   if (input_.size() > loop_.executor().settings().client_query_buffer_limit) {
-    return drop(Counter::kInputLimitDisconnections, "it exceeded client-query-buffer-limit");
+    drop(Counter::kInputLimitDisconnections, "it exceeded client-query-buffer-limit");
   }
-  deliver();
 }
 
 void Connection::run_buffered_requests() {
@@ -210,7 +203,8 @@ bool Connection::awaits_authentication() {
 resp::Limits Connection::request_limits() {
   const bool restricted = awaits_authentication();
   const config::Settings& settings = loop_.executor().settings();
-  resp::Limits limits{.bulk_length = settings.proto_max_bulk_len};
+  resp::Limits limits{.bulk_length =
+                          std::min(settings.proto_max_bulk_len, store::Entry::kMaxKeySize)};
   if (restricted) {
     limits.unauthenticated_arguments =
         static_cast<std::size_t>(settings.unauthenticated_max_arguments);
@@ -256,13 +250,12 @@ bool Connection::release_replies() {
 
 void Connection::send() {
   Buffer& replies = session_.reply.buffer();
-  ErrorCode error;
-  const std::size_t size = socket_.write_some(asio::buffer(replies.view()), error);
-  if (error == asio::error::would_block) return;
-  if (error) return close();
+  const PolledSocket::Transfer sent = socket_.write_some(replies.view());
+  if (sent.failed) return close();
+  if (sent.size == 0) return;
 
-  loop_.executor().counters()[Counter::kOutputBytes] += size;
-  replies.consume(size);
+  loop_.executor().counters()[Counter::kOutputBytes] += sent.size;
+  replies.consume(sent.size);
   replies.release_above(kReplyBytesKept);
   session_.status.output_bytes = unsent();
   credit_ = std::min(credit_, unsent());
@@ -278,7 +271,7 @@ void Connection::await_next_event() {
   if (out_of_requests && session_.state == SessionState::kRunning) {
     session_.state = SessionState::kClosing;
   }
-  if (unsent() > 0) await_writable();
+  if (unsent() > 0 && !socket_.await_writable()) return close();
 
   if (session_.state == SessionState::kClosing) {
     if (unsent() == 0) close();
@@ -303,20 +296,7 @@ bool Connection::may_absorb() {
 }
 
 void Connection::await_readable() {
-  if (input_ended_ || std::exchange(awaiting_readable_, true)) return;
-  socket_.async_wait(Socket::wait_read, [self = shared_from_this()](ErrorCode) {
-    self->awaiting_readable_ = false;
-    if (!self->closed()) self->receive();
-  });
-}
-
-void Connection::await_writable() {
-  if (std::exchange(awaiting_writable_, true)) return;
-  socket_.async_wait(Socket::wait_write, [self = shared_from_this()](ErrorCode) {
-    self->awaiting_writable_ = false;
-    self->session_.status.active_at = self->loop_.instance().clock.now();
-    self->deliver();
-  });
+  if (!input_ended_ && !socket_.await_readable()) close();
 }
 
 void Connection::await_turn() {

@@ -9,6 +9,7 @@
 #include "cardis/resp/parser.h"
 #include "server/loop.h"
 #include "server/network.h"
+#include "server/poller.h"
 
 namespace cardis::server {
 
@@ -19,9 +20,11 @@ namespace cardis::server {
 /// things soften it. Requests go on running while their replies are smaller than they were, which
 /// saves memory. And while the client takes no replies at all, its input is absorbed: quickly at
 /// first, then slowly, up to `client-backlog-limit`. A client stuck at that limit is dropped.
-class Connection : public std::enable_shared_from_this<Connection> {
+class Connection final : public std::enable_shared_from_this<Connection>,
+                         private PolledSocket::Owner {
  public:
-  Connection(Loop& loop, Socket socket);
+  /// Takes over `descriptor`.
+  Connection(Loop& loop, int descriptor);
 
   void start();
   void close();
@@ -33,6 +36,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   bool admit();
+  void on_ready(bool readable, bool writable) override;
   void receive();
   void run_buffered_requests();
   std::size_t run_requests(std::string_view input);
@@ -46,18 +50,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void send();
   void await_next_event();
   void await_readable();
-  void await_writable();
   void await_turn();
   void await_absorption();
   bool may_absorb();
   void drop(engine::Counter counter, std::string_view reason);
 
   std::size_t unsent() const { return session_.reply.buffer().size(); }
-  bool may_send() const { return unsent() > 0 && !awaiting_writable_; }
+  bool may_send() const { return unsent() > 0 && !socket_.awaits_writable(); }
   bool closed() const { return !socket_.is_open(); }
 
   Loop& loop_;
-  Socket socket_;
+  PolledSocket socket_;
   engine::Session session_;
 
   Buffer input_;
@@ -76,8 +79,6 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   // Each kind of wait is outstanding at most once.
   bool held_ = false;
-  bool awaiting_readable_ = false;
-  bool awaiting_writable_ = false;
   bool awaiting_absorption_ = false;
   bool awaiting_turn_ = false;
 };

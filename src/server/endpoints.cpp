@@ -66,6 +66,18 @@ std::runtime_error cannot_listen(std::string_view where, const ErrorCode& error)
 
 }  // namespace
 
+std::optional<SocketEnds> ends_of(int socket) {
+  const auto fill = [socket](Protocol::endpoint& endpoint, auto get_name) {
+    auto size = static_cast<socklen_t>(endpoint.capacity());
+    if (get_name(socket, endpoint.data(), &size) != 0) return false;
+    endpoint.resize(size);
+    return true;
+  };
+  SocketEnds ends;
+  if (!fill(ends.local, ::getsockname) || !fill(ends.remote, ::getpeername)) return std::nullopt;
+  return ends;
+}
+
 std::string describe(const Protocol::endpoint& endpoint) {
   if (is_unix(endpoint)) return narrow<Unix>(endpoint).path() + ":0";
   const Tcp::endpoint tcp = narrow<Tcp>(endpoint);
@@ -112,10 +124,10 @@ Acceptor listen_on_unix_socket(asio::io_context& context, const config::Settings
   }
 }
 
-void tune(Socket& socket, const config::Settings& settings) {
+void tune(int socket, const config::Settings& settings) {
   const auto set = [&](int level, int option, std::int64_t number) {
     const auto value = static_cast<int>(number);
-    setsockopt(socket.native_handle(), level, option, &value, sizeof value);
+    setsockopt(socket, level, option, &value, sizeof value);
   };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
   if (settings.tcp_keepalive == 0) return;

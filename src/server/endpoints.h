@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,13 @@
 #include "server/network.h"
 
 namespace cardis::server {
+
+struct SocketEnds {
+  Protocol::endpoint local;
+  Protocol::endpoint remote;
+};
+/// Nothing if the socket is no longer connected.
+std::optional<SocketEnds> ends_of(int socket);
 
 /// "127.0.0.1:6379", "[::1]:6379", or a Unix socket's path and ":0", as CLIENT LIST shows them.
 std::string describe(const Protocol::endpoint& endpoint);
@@ -24,6 +32,6 @@ std::vector<Acceptor> listen_on_tcp(asio::io_context& context, const config::Set
 Acceptor listen_on_unix_socket(asio::io_context& context, const config::Settings& settings);
 
 /// Turns off Nagle's algorithm and sets `tcp-keepalive`. Unix sockets ignore both.
-void tune(Socket& socket, const config::Settings& settings);
+void tune(int socket, const config::Settings& settings);
 
 }  // namespace cardis::server

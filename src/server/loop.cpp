@@ -33,6 +33,7 @@ Loop::Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house)
       keeps_house_(keeps_house),
       descriptor_limit_(raise_descriptor_limit()),
       context_(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO),  // a socket stays on its loop's thread
+      poller_(context_, [this] { commit_turn(); }),
       executor_(instance),
       read_buffer_(kReadBufferSize),
       ticker_(context_) {
@@ -58,17 +59,10 @@ void Loop::stop() {
   });
 }
 
-void Loop::adopt(Protocol protocol, int descriptor) {
+void Loop::adopt(int descriptor) {
   ++connection_count_;
-  inbox_->post([this, protocol, descriptor] {
-    Socket socket(context_);
-    ErrorCode error;
-    if (socket.assign(protocol, descriptor, error)) {
-      ::close(descriptor);
-      --connection_count_;
-      return;
-    }
-    const auto connection = std::make_shared<Connection>(*this, std::move(socket));
+  inbox_->post([this, descriptor] {
+    const auto connection = std::make_shared<Connection>(*this, descriptor);
     connections_.insert(connection);
     connection->start();
   });
@@ -86,8 +80,8 @@ std::size_t Loop::client_limit(const config::Settings& settings) const {
 
 void Loop::hold(std::shared_ptr<Connection> connection) {
   held_.push_back(std::move(connection));
-  if (std::exchange(commit_posted_, true)) return;
-  // This queues behind the connections that are ready now.
+  if (poller_.in_round() || std::exchange(commit_posted_, true)) return;
+  // This queues behind the other work that is ready now.
   asio::post(context_, [this] {
     commit_posted_ = false;
     commit_turn();

@@ -13,6 +13,7 @@
 #include "cardis/resp/parser.h"
 #include "cardis/server/server.h"
 #include "server/network.h"
+#include "server/poller.h"
 
 namespace cardis::server {
 
@@ -44,13 +45,14 @@ class Loop {
   void stop();
 
   /// Takes over a new client's socket. Thread-safe.
-  void adopt(Protocol protocol, int descriptor);
+  void adopt(int descriptor);
   /// Thread-safe.
   std::size_t connection_count() const { return connection_count_; }
 
   // For connections.
 
   asio::io_context& context() { return context_; }
+  Poller& poller() { return poller_; }
   const std::shared_ptr<Inbox>& inbox() const { return inbox_; }
   engine::Instance& instance() { return instance_; }
   engine::Executor& executor() { return executor_; }
@@ -80,6 +82,7 @@ class Loop {
   const std::size_t descriptor_limit_;
 
   asio::io_context context_;
+  Poller poller_;
   std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>();
   engine::Executor executor_;
   resp::Parser parser_;

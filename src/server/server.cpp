@@ -42,11 +42,10 @@ struct Server::Parts {
   }
 
   void listen(Acceptor acceptor) {
-    const Protocol::endpoint endpoint = acceptor.local_endpoint();
-    log::notice("Listening on {}", describe(endpoint));
-    listeners.emplace_back(std::move(acceptor), [this, endpoint](Socket socket) {
+    log::notice("Listening on {}", describe(acceptor.local_endpoint()));
+    listeners.emplace_back(std::move(acceptor), [this](Socket socket) {
       Loop& least_busy = *std::ranges::min_element(loops, {}, &Loop::connection_count);
-      least_busy.adopt(endpoint.protocol(), socket.release());
+      least_busy.adopt(socket.release());
     });
   }
 

@@ -120,7 +120,7 @@ Dashboard::Dashboard(engine::Instance& instance) : parts_(std::make_unique<Parts
   const auto settings = instance.config.current();
   const auto converse = [&parts = *parts_, settings](Socket socket) {
     if (parts.open_count == kMostConnections) return;
-    tune(socket, *settings);
+    tune(socket.native_handle(), *settings);
     std::make_shared<Conversation>(std::move(socket), parts.site, parts.open_count)->read();
   };
   for (Acceptor& acceptor : listen_on_tcp(parts_->context, *settings, settings->http_port)) {
