@@ -24,6 +24,10 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # GCC 12 reports it falsely inside std::string
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # By default GCC stops inlining even the smallest accessors part of the way through a large file.
+  add_compile_options(--param=inline-unit-growth=200)
+endif()
 if(CARDIS_SANITIZE)
   add_compile_options(-fsanitize=${CARDIS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CARDIS_SANITIZE})

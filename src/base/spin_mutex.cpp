@@ -25,18 +25,30 @@ void relax_cpu() {
 }  // namespace
 
 void SpinMutex::lock_contended() {
+  wait_until([this] {
+    const std::uint32_t state = state_.load(std::memory_order_relaxed);
+    if (state == 0) return try_lock();
+    if (state != kWriter) writer_waits_.store(true, std::memory_order_relaxed);
+    return false;
+  });
+  writer_waits_.store(false, std::memory_order_relaxed);
+}
+
+void SpinMutex::wait_until(FunctionRef<bool()> acquired) {
   for (int spin = 0; spin < kSpins; ++spin) {
-    if (held_.load(std::memory_order_relaxed) == 0 && try_lock()) return;
+    if (acquired()) return;
     relax_cpu();
   }
-  for (has_sleepers_ = true; !try_lock(); has_sleepers_ = true) {
-    syscall(SYS_futex, &held_, FUTEX_WAIT_PRIVATE, 1, &kLongestSleep, nullptr, 0);
+  for (has_sleepers_ = true; !acquired(); has_sleepers_ = true) {
+    if (const std::uint32_t state = state_; state != 0) {
+      syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, &kLongestSleep, nullptr, 0);
+    }
   }
 }
 
 void SpinMutex::wake_sleepers() {
   has_sleepers_ = false;
-  syscall(SYS_futex, &held_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+  syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 }  // namespace cardis

@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "cardis/base/bytes.h"
 #include "cardis/engine/error.h"
 
 namespace cardis::engine {
@@ -14,16 +13,13 @@ namespace {
 
 constexpr std::size_t kLongestEcho = 128;
 
-/// Mixes the length and a few letters, without their case: enough to spread a table this sparse.
-std::size_t name_hash(std::string_view name) {
-  const auto letter = [&](std::size_t i) { return static_cast<std::uint8_t>(name[i]) | 0x20U; };
-  const std::size_t size = name.size();
-  const std::uint64_t mixed =
-      size << 24 | letter(0) << 16 | letter(size / 2) << 8 | letter(size - 1);
-  return (mixed * 0x9e3779b97f4a7c15) >> 40;
+constexpr std::uint64_t kCaseBits = 0x2020'2020'2020'2020;
+
+std::size_t name_hash(Ends ends) {
+  return (((ends.head | kCaseBits) + 3 * (ends.tail | kCaseBits)) * 0x9e3779b97f4a7c15) >> 40;
 }
 
-bool is_named(std::string_view lower_case, std::string_view name) {
+[[gnu::noinline]] bool is_named(std::string_view lower_case, std::string_view name) {
   return std::equal(lower_case.begin(), lower_case.end(), name.begin(), name.end(),
                     [](char known, char given) { return known == to_lower(given); });
 }
@@ -59,10 +55,10 @@ CommandTable::CommandTable(std::span<const Family> families) {
   std::ranges::sort(rows_, {}, name_parts);
 
   index_.resize(std::bit_ceil(8 * rows_.size()));
+  index_mask_ = index_.size() - 1;
   Command* parent = nullptr;
   for (Command& row : rows_) {
     row.id = static_cast<std::size_t>(&row - rows_.data());
-    upper_case_names_.push_back(to_upper(row.name));
     if (name_parts(row).second.empty()) {
       parent = &row;
     } else if (parent != nullptr && parent->name == name_parts(row).first) {
@@ -73,25 +69,29 @@ CommandTable::CommandTable(std::span<const Family> families) {
     }
 
     if (find(row.name) != nullptr) throw std::logic_error(fmt::format("{} has two rows", row.name));
-    std::size_t slot = name_hash(row.name);
-    while (index_[slot & (index_.size() - 1)] != nullptr) ++slot;
-    index_[slot & (index_.size() - 1)] = &row;
+    const Ends lower(row.name);
+    const Ends upper(to_upper(row.name));
+    std::size_t slot = name_hash(lower);
+    while (index_[slot & index_mask_].row != nullptr) ++slot;
+    index_[slot & index_mask_] = {&row, lower, lower.head ^ upper.head, lower.tail ^ upper.tail};
   }
 }
 
 const Command* CommandTable::find(std::string_view name) const {
   if (name.empty()) return nullptr;
-  for (std::size_t slot = name_hash(name);; ++slot) {
-    const Command* row = index_[slot & (index_.size() - 1)];
-    // Clients spell a name in one case throughout, which can be compared a word at a time.
-    if (row == nullptr || equal_bytes(upper_case_names_[row->id], name) ||
-        equal_bytes(row->name, name) || is_named(row->name, name)) {
-      return row;
+  const Ends ends(name);
+  for (std::size_t at = name_hash(ends);; ++at) {
+    const Slot& slot = index_[at & index_mask_];
+    if (slot.row == nullptr) return nullptr;
+    if ((ends.head | slot.head_letters) == slot.ends.head &&
+        (ends.tail | slot.tail_letters) == slot.ends.tail && name.size() == slot.row->name.size() &&
+        (name.size() <= sizeof ends || is_named(slot.row->name, name))) {
+      return slot.row;
     }
   }
 }
 
-const Command* CommandTable::identify(Args args) const {
+[[gnu::noinline]] const Command* CommandTable::identify(Args args) const {
   const Command* command = find(args[0]);
   // The spelling "config|get" names a row, but is no way to call it.
   if (command == nullptr || command->is_subcommand) return nullptr;
@@ -102,8 +102,12 @@ const Command* CommandTable::identify(Args args) const {
   return nullptr;
 }
 
-const Command* CommandTable::resolve(Args args) const {
-  const Command* command = identify(args);
+[[gnu::flatten]] const Command* CommandTable::resolve(Args args) const {
+  const Command* command = find(args[0]);
+  if (command != nullptr && (command->is_subcommand || !command->subcommands.empty()))
+      [[unlikely]] {
+    command = identify(args);
+  }
   const bool runs = command != nullptr && command->handler && command->accepts(args.size());
   return runs ? command : nullptr;
 }

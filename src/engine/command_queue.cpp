@@ -25,7 +25,7 @@ void CommandQueue::spoil() {
   spoiled_ = true;
 }
 
-void CommandQueue::push(const Command& command, const resp::Request& request) {
+void CommandQueue::push(const Plan& plan, const resp::Request& request) {
   if (spoiled_) return;
   if (wire_.room() < request.wire.size()) grow(request.wire.size());
   const char* copy = wire_.data() + wire_.size();
@@ -33,8 +33,9 @@ void CommandQueue::push(const Command& command, const resp::Request& request) {
   for (const std::string_view arg : request.args) {
     args_.push_back(relocate(arg, request.wire.data(), copy));
   }
-  items_.emplace_back() = {&command, request.args.size(), request.wire.size()};
-  flags_ |= command.flags;
+  items_.emplace_back() = {plan.command, plan.key.stripe, plan.key.position, request.args.size(),
+                           request.wire.size()};
+  flags_ |= plan.command->flags;
 }
 
 void CommandQueue::drop_commands() {

@@ -23,6 +23,13 @@ bool lacks_replicas(const Instance& instance, const config::Settings& settings) 
          instance.good_replicas.load(std::memory_order_relaxed) < settings.min_replicas_to_write;
 }
 
+/// For these it pays to share locks, which costs more than to keep one from command to command.
+bool is_long_read(const Command& command, Args args) {
+  if (!command.has(kReadOnly) || command.keys.first == 0) return false;
+  const bool has_several_keys = command.keys.last < 0 && args.size() > 2;
+  return has_several_keys || !command.has(kFast);
+}
+
 }  // namespace
 
 Executor::Executor(Instance& instance)
@@ -113,9 +120,11 @@ void Executor::dispatch(Session& session, const Plan& plan, const resp::Request&
                               command->name));
   }
   if (session.queue.is_open() && !command->has(kUnqueued)) {
-    return enqueue(session, *command, request);
+    return enqueue(session, plan, request);
   }
-  run(session, plan, request);
+  if (session.origin == Origin::kReplay) return run(session, plan, request, store::Mode::kReplay);
+  if (is_long_read(*command, request.args)) return run_sharing_locks(session, plan, request);
+  run(session, plan, request, store::Mode::kWritable);
 }
 
 void Executor::dispatch_unanswered(Session& session, const Plan& plan,
@@ -146,7 +155,8 @@ void Executor::reply_error(Session& session, std::string_view message) {
   if (reported_) instance_.stats.count_error(message);
 }
 
-void Executor::enqueue(Session& session, const Command& command, const resp::Request& request) {
+void Executor::enqueue(Session& session, const Plan& plan, const resp::Request& request) {
+  const Command& command = *plan.command;
   if (command.has(kNoMulti)) {
     return refuse(session, &command, "ERR Command not allowed inside a transaction");
   }
@@ -163,11 +173,23 @@ void Executor::enqueue(Session& session, const Command& command, const resp::Req
       return refuse(session, &command, reason_not_to_write(session));
     }
   }
-  session.queue.push(command, request);
+  session.queue.push(plan, request);
   session.reply.raw("+QUEUED\r\n");
 }
 
-void Executor::run(Session& session, const Plan& plan, const resp::Request& request) {
+void Executor::run_sharing_locks(Session& session, const Plan& plan, const resp::Request& request) {
+  const std::size_t reply_start = session.reply.buffer().size();
+  try {
+    run(session, plan, request, store::Mode::kShared);
+  } catch (const store::MustNotShare&) {
+    session.reply.take_back(reply_start);
+    txn_.effects() = {};
+    run(session, plan, request, store::Mode::kWritable);
+  }
+}
+
+void Executor::run(Session& session, const Plan& plan, const resp::Request& request,
+                   store::Mode mode) {
   const Command& command = *plan.command;
   Flags flags = command.flags;
   std::size_t size = request.wire.size();
@@ -177,23 +199,21 @@ void Executor::run(Session& session, const Plan& plan, const resp::Request& requ
     size += session.queue.bytes();
   }
 
-  if (session.origin == Origin::kReplay) {
-    declare_keys(session, plan, request.args, flags);
-    txn_.begin(now_, store::Mode::kReplay);
+  if (mode == store::Mode::kReplay) {
+    lock_keys(session, plan, request.args, flags, mode);
   } else {
     if ((flags & kDenyOom) != 0 && !memory_has_room(size)) {
       return refuse(session, &command, kOutOfMemory);
     }
     const bool has_room = log_has_room(size);
-    declare_keys(session, plan, request.args, flags);
-    txn_.begin(now_);
+    lock_keys(session, plan, request.args, flags, mode);
     if (!has_room || !may_write(session)) [[unlikely]] {
       if ((flags & kWrite) != 0) return refuse(session, &command, reason_not_to_write(session));
       // The reply could not leave until the disk recovers, so say that now.
       if (instance_.journal.stuck() && txn_.locks().observed() > instance_.journal.committed()) {
         return refuse(session, &command, instance_.journal.refusal());
       }
-      txn_.set_mode(store::Mode::kReadOnly);
+      txn_.forbid_changes();
     }
   }
 
@@ -216,22 +236,37 @@ std::string Executor::reason_not_to_write(const Session& session) const {
                                                : instance_.journal.refusal();
 }
 
-void Executor::declare_keys(const Session& session, const Plan& plan, Args args, Flags flags) {
-  if ((flags & kAllKeys) != 0) return txn_.declare_all();
-  if (plan.key != nullptr) return txn_.declare(*plan.key);
-  const auto declare = [this](std::string_view key) { txn_.declare(key); };
-  if (!plan.command->has(kRunsQueue)) return plan.command->for_each_key(args, declare);
+inline void Executor::lock_keys(const Session& session, const Plan& plan, Args args, Flags flags,
+                                store::Mode mode) {
+  if (plan.command->has_one_key() && mode != store::Mode::kShared) {
+    return txn_.begin(plan.key, now_, mode);
+  }
+  if ((flags & kAllKeys) != 0) {
+    txn_.declare_all();
+  } else if (plan.command->has(kRunsQueue)) {
+    declare_queued_keys(session);
+  } else {
+    declare_keys(plan, args);
+  }
+  txn_.begin(now_, mode);
+}
 
-  for (const store::Watcher::Watch& watch : session.watcher.watches()) declare(watch.key);
-  session.queue.for_each([&](const Command& queued, const resp::Request& request) {
-    queued.for_each_key(request.args, declare);
-  });
+void Executor::declare_keys(const Plan& plan, Args args) {
+  if (plan.command->has_one_key()) return txn_.declare(plan.key);
+  plan.command->for_each_key(args, [this](std::string_view key) { txn_.declare(key); });
+}
+
+void Executor::declare_queued_keys(const Session& session) {
+  for (const store::Watcher::Watch& watch : session.watcher.watches()) txn_.declare(watch.key);
+  session.queue.for_each(
+      [this](const Plan& plan, const resp::Request& request) { declare_keys(plan, request.args); });
 }
 
 void Executor::run_queue(Session& session) {
-  session.queue.for_each([&](const Command& command, const resp::Request& request) {
+  session.queue.for_each([&](const Plan& plan, const resp::Request& request) {
     settings();  // the command before may have been CONFIG SET
-    invoke(session, command, request);
+    txn_.know(plan.key);
+    invoke(session, *plan.command, request);
   });
 }
 

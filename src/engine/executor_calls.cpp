@@ -32,17 +32,18 @@ void Executor::invoke(Session& session, const Command& command, const resp::Requ
   if (sampled && earlier_calls % kTimingInterval != 0) {
     invoke_handler(session, command, request.args);
   } else {
-    const auto start = std::chrono::steady_clock::now();
-    invoke_handler(session, command, request.args);
-    const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - start;
-    note_duration(session, command, request.args, took.count(), sampled ? kTimingInterval : 1);
+    invoke_timed(session, command, request.args, sampled ? kTimingInterval : 1);
   }
   counters_.of(command, CommandCounter::kCalls) += 1;
   record_effects(db, command, request.wire);
 }
 
-void Executor::note_duration(const Session& session, const Command& command, Args args,
-                             std::int64_t nanoseconds, std::uint64_t calls_represented) {
+void Executor::invoke_timed(Session& session, const Command& command, Args args,
+                            std::uint64_t calls_represented) {
+  const auto start = std::chrono::steady_clock::now();
+  invoke_handler(session, command, args);
+  const std::int64_t nanoseconds =
+      std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   counters_.of(command, CommandCounter::kNanoseconds) +=
       static_cast<std::uint64_t>(nanoseconds) * calls_represented;
   const std::int64_t microseconds = nanoseconds / 1000;
@@ -54,14 +55,9 @@ void Executor::note_duration(const Session& session, const Command& command, Arg
   if (microseconds >= kMicrosThatAgeTheClock) now_ = instance_.clock.now();
 }
 
-void Executor::invoke_handler(Session& session, const Command& command, Args args) {
+[[gnu::always_inline]] inline void Executor::invoke_handler(Session& session,
+                                                            const Command& command, Args args) {
   const std::size_t reply_start = session.reply.buffer().size();
-  const auto fail = [&](std::string_view message) {
-    if (!session.reply.overflowed()) session.reply.buffer().truncate(reply_start);
-    counters_.of(command, CommandCounter::kFailed) += 1;
-    reply_error(session, message);
-  };
-
   txn_.select(session.db);
   Call call{command,    Arguments(args, command.is_subcommand ? 2 : 1),
             txn_,       session.reply,
@@ -74,13 +70,21 @@ void Executor::invoke_handler(Session& session, const Command& command, Args arg
       command.handler(call);
     }
   } catch (const CommandError& error) {
-    fail(error.what());
+    fail(session, command, reply_start, error.what());
   } catch (const InvalidInput& error) {
-    fail(std::string("ERR ") + error.what());
+    fail(session, command, reply_start, std::string("ERR ") + error.what());
   }
 }
 
-void Executor::record_effects(int db, const Command& command, std::string_view wire) {
+void Executor::fail(Session& session, const Command& command, std::size_t reply_start,
+                    std::string_view message) {
+  session.reply.take_back(reply_start);
+  counters_.of(command, CommandCounter::kFailed) += 1;
+  reply_error(session, message);
+}
+
+[[gnu::always_inline]] inline void Executor::record_effects(int db, const Command& command,
+                                                            std::string_view wire) {
   store::Transaction::Effects& effects = txn_.effects();
   txn_.settle();
   if (command.has(kReadOnly)) {
@@ -109,10 +113,6 @@ void Executor::record_expiries() {
     for (const store::QualifiedKey& key : expired) records_.add_deletion(key.db, key.name);
   }
   expired.clear();
-}
-
-void Executor::append_records() {
-  if (!records_.empty()) txn_.locks().stamp(records_.move_to(instance_.journal));
 }
 
 bool Call::logging() const { return instance.journal.recording(); }

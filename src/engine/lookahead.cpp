@@ -20,10 +20,10 @@ void prefetch_string_start(const types::Value& value, Args /*args*/) {
 
 std::span<const Plan> Lookahead::survey(int db, std::span<const resp::Request> requests) {
   resolve(requests);
-  if (keyspace_.memory_usage() < kWorthPrefetching) return plans_;
+  const std::span plans(plans_.data(), requests.size());
+  if (keyspace_.memory_usage() < kWorthPrefetching) return plans;
   // For a lone key there is no other miss to overlap with.
-  if (requests.size() == 1 && (!plans_[0].command || plans_[0].command->keys.last == 1))
-    return plans_;
+  if (plans.size() == 1 && (!plans[0].command || plans[0].command->has_one_key())) return plans;
 
   const std::span keys(keys_.data(), collect_keys(requests));
   prefetcher_.fetch(db, keys, [&](std::size_t key, const types::Value& value) {
@@ -31,32 +31,44 @@ std::span<const Plan> Lookahead::survey(int db, std::span<const resp::Request> r
     const auto hook = plans_[owner].command->prefetch;
     (hook != nullptr ? hook : prefetch_string_start)(value, requests[owner].args);
   });
-  return plans_;
+  return plans;
 }
 
 void Lookahead::resolve(std::span<const resp::Request> requests) {
-  plans_.resize(requests.size());
-  const Command* previous = nullptr;
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    const Args args = requests[i].args;
-    const bool repeats = previous != nullptr && !previous->is_subcommand &&
-                         args.size() == requests[i - 1].args.size() &&
-                         equal_bytes(args[0], requests[i - 1].args[0]);
-    if (!repeats) previous = args.empty() ? nullptr : table_.resolve(args);
-    plans_[i] = {previous};
+  if (plans_.size() < requests.size()) plans_.resize(requests.size());
+  const Command* command = nullptr;
+  const store::Key* key = nullptr;
+  Args previous;
+  Plan* plan = plans_.data();
+  for (const resp::Request& request : requests) {
+    const Args args = request.args;
+    const bool same_command = command != nullptr && !command->is_subcommand &&
+                              args.size() == previous.size() && equal_bytes(args[0], previous[0]);
+    if (!same_command) command = args.empty() ? nullptr : table_.resolve(args);
+    plan->command = command;
+    if (command != nullptr && command->has_one_key()) {
+      const bool same_key = key != nullptr && equal_bytes(key->name, args[1]);
+      plan->key = same_key ? store::Key(args[1], key->stripe, key->position) : store::Key(args[1]);
+      key = &plan->key;
+    }
+    previous = args;
+    ++plan;
   }
 }
 
 std::size_t Lookahead::collect_keys(std::span<const resp::Request> requests) {
   std::size_t count = 0;
   for (std::size_t i = 0; i < requests.size() && count < keys_.size(); ++i) {
-    Plan& plan = plans_[i];
+    const Plan& plan = plans_[i];
     if (plan.command == nullptr) continue;
-    if (plan.command->keys.last == 1) plan.key = &keys_[count];
+    if (plan.command->has_one_key()) {
+      keys_[count] = plan.key;
+      owners_[count++] = i;
+      continue;
+    }
     plan.command->for_each_key(requests[i].args, [&](std::string_view name) {
       if (count == keys_.size()) return;
-      const bool repeats = count > 0 && equal_bytes(keys_[count - 1].name, name);
-      keys_[count] = repeats ? keys_[count - 1] : store::Key(name);
+      keys_[count] = store::Key(name);
       owners_[count++] = i;
     });
   }

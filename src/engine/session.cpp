@@ -20,7 +20,7 @@ void Session::publish_status() {
 
 void Session::apply_reply_mode(std::size_t reply_start) {
   if (reply_mode == ReplyMode::kOn || state == SessionState::kSuspended) return;
-  if (!reply.overflowed()) reply.buffer().truncate(reply_start);
+  reply.take_back(reply_start);
   if (reply_mode == ReplyMode::kSkipThis) reply_mode = ReplyMode::kOn;
 }
 

@@ -1,9 +1,11 @@
 #include "cardis/resp/parser.h"
 
 #include <algorithm>
+#include <bit>
 #include <optional>
 #include <string>
 
+#include "cardis/base/bytes.h"
 #include "cardis/base/text.h"
 #include "cardis/resp/encoding.h"
 
@@ -23,81 +25,117 @@ constexpr LengthLine kBulkLine{"too big bulk count string", "invalid bulk length
 
 bool is_crlf(const char* bytes) { return std::memcmp(bytes, "\r\n", 2) == 0; }
 
-/// A position in the input. The take_ methods return false when they need more of it.
+/// A piece of a request, and where the input goes on: null if the piece is not all there.
+template <class Value>
+struct Piece {
+  Value value;
+  const char* next = nullptr;
+};
+
+/// Nearly every length line has one or two digits, and can be checked a word at a time. For any
+/// other input this finds nothing.
+template <char kMarker>
+Piece<std::size_t> read_short_length(const char* at, const char* end) {
+  if (end - at < 5) return {};
+  // With the expected bytes taken away, only a digit's value is left.
+  const std::uint32_t word = load_le<std::uint32_t>(at) ^ (kMarker | '0' << 8);
+  const std::uint32_t only = std::rotr(word ^ ('\r' << 16 | '\n' << 24), 8);
+  if (only <= 9) return {only, at + 4};
+  const std::uint32_t tens = std::rotr(word & 0xffff, 8);
+  const std::uint32_t units =
+      (load_le<std::uint32_t>(at + 1) >> 8) ^ ('0' | '\r' << 8 | '\n' << 16);
+  if (tens - 1 <= 8 && units <= 9) return {tens * 10 + units, at + 5};
+  return {};
+}
+
+/// Reads a line such as "*3" or "$120", whose marker has been checked.
+Piece<std::int64_t> read_length(const char* at, const char* end, const LengthLine& line) {
+  const std::string_view rest(at, end);
+  const std::size_t stop = rest.substr(0, kLongestLine + 1).find('\r');
+  if (stop == std::string_view::npos && rest.size() > kLongestLine) {
+    throw ProtocolError(line.too_long);
+  }
+  if (stop == std::string_view::npos || stop + 1 == rest.size()) return {};
+  const auto length = parse_integer(rest.substr(1, stop - 1));
+  if (!length || rest[stop + 1] != '\n') throw ProtocolError(line.invalid);
+  return {*length, at + stop + 2};
+}
+
+[[gnu::noinline]] Piece<std::size_t> read_any_count(const char* at, const char* end) {
+  const auto [declared, next] = read_length(at, end, kArrayLine);
+  if (declared > kMostArguments) throw ProtocolError(kArrayLine.invalid);
+  return {static_cast<std::size_t>(std::max<std::int64_t>(declared, 0)), next};
+}
+
+/// Returns the length of a bulk string that is all there, and where its bytes begin.
+[[gnu::noinline]] Piece<std::size_t> read_any_bulk(const char* at, const char* end,
+                                                   const Limits& limits) {
+  if (at == end) return {};
+  if (*at != '$') throw ProtocolError(std::string("expected '$', got '") + *at + "'");
+  const auto [declared, body] = read_length(at, end, kBulkLine);
+  if (body == nullptr) return {};
+  const auto length = static_cast<std::size_t>(declared);
+  if (declared < 0 || length > limits.bulk_length) throw ProtocolError(kBulkLine.invalid);
+  if (length > limits.unauthenticated_bulk_length) {
+    throw ProtocolError("unauthenticated bulk length");
+  }
+  if (static_cast<std::size_t>(end - body) < length + 2) return {};
+  if (!is_crlf(body + length)) throw ProtocolError("invalid CRLF in request");
+  return {length, body};
+}
+
+/// A position in the input. The take_ methods return false, and stay, when they need more of it.
 class Cursor {
  public:
-  explicit Cursor(std::string_view input) : at_(input.data()), end_(at_ + input.size()) {}
+  Cursor(std::string_view input, const Limits& limits)
+      : at_(input.data()),
+        end_(at_ + input.size()),
+        limits_(limits),
+        longest_(std::min(limits.bulk_length, limits.unauthenticated_bulk_length)) {}
 
   const char* position() const { return at_; }
 
-  /// Reads a line such as "*3" or "$12", whose marker has been checked.
-  bool take_length(const LengthLine& line, std::int64_t& length) {
-    if (left() >= 5) [[likely]] {
-      const auto first = static_cast<unsigned>(at_[1] - '0');
-      const auto second = static_cast<unsigned>(at_[2] - '0');
-      if (first <= 9 && is_crlf(at_ + 2)) {
-        length = first;
-        at_ += 4;
-        return true;
-      }
-      if (first - 1 <= 8 && second <= 9 && is_crlf(at_ + 3)) {
-        length = first * 10 + second;
-        at_ += 5;
-        return true;
-      }
+  bool take_count(std::size_t& count) {
+    Piece<std::size_t> line = read_short_length<'*'>(at_, end_);
+    if (line.next == nullptr) [[unlikely]] {
+      line = read_any_count(at_, end_);
+      if (line.next == nullptr) return false;
     }
-    const auto [size, value] = read_long_length({at_, left()}, line);
-    at_ += size;
-    length = value;
-    return size != 0;
+    if (line.value > limits_.unauthenticated_arguments) {
+      throw ProtocolError("unauthenticated multibulk length");
+    }
+    count = line.value;
+    at_ = line.next;
+    return true;
   }
 
-  /// Stays where it was if the string is not all there.
-  bool take_bulk(const Limits& limits, std::string_view& bulk) {
-    if (left() == 0) return false;
-    if (*at_ != '$') [[unlikely]] {
-      throw ProtocolError(std::string("expected '$', got '") + *at_ + "'");
+  bool take_bulk(std::string_view& bulk) {
+    auto [length, body] = read_short_length<'$'>(at_, end_);
+    if (body == nullptr || length > longest_ ||
+        static_cast<std::size_t>(end_ - body) < length + 2 || !is_crlf(body + length))
+        [[unlikely]] {
+      const Piece<std::size_t> any = read_any_bulk(at_, end_, limits_);
+      if (any.next == nullptr) return false;
+      length = any.value;
+      body = any.next;
     }
-    Cursor body = *this;
-    std::int64_t declared = 0;
-    if (!body.take_length(kBulkLine, declared)) return false;
-    const auto length = static_cast<std::size_t>(declared);
-    if (declared < 0 || length > limits.bulk_length) throw ProtocolError(kBulkLine.invalid);
-    if (length > limits.unauthenticated_bulk_length) {
-      throw ProtocolError("unauthenticated bulk length");
-    }
-    if (body.left() < length + 2) return false;
-    if (!is_crlf(body.at_ + length)) throw ProtocolError("invalid CRLF in request");
-    bulk = {body.at_, length};
-    at_ = body.at_ + length + 2;
+    bulk = {body, length};
+    at_ = body + length + 2;
     return true;
   }
 
  private:
-  std::size_t left() const { return static_cast<std::size_t>(end_ - at_); }
-
-  /// Returns the line's size, 0 if it is unfinished, and its number.
-  [[gnu::noinline]] static std::pair<std::size_t, std::int64_t> read_long_length(
-      std::string_view rest, const LengthLine& line) {
-    const std::size_t end = rest.substr(0, kLongestLine + 1).find('\r');
-    if (end == std::string_view::npos && rest.size() > kLongestLine) {
-      throw ProtocolError(line.too_long);
-    }
-    if (end == std::string_view::npos || end + 1 == rest.size()) return {0, 0};
-    const auto length = parse_integer(rest.substr(1, end - 1));
-    if (!length || rest[end + 1] != '\n') throw ProtocolError(line.invalid);
-    return {end + 2, *length};
-  }
-
   const char* at_;
-  const char* end_;
+  const char* const end_;
+  const Limits& limits_;
+  const std::size_t longest_;
 };
 
 /// Checks the part of an unfinished request that is new. Returns whether it is now whole.
 bool catch_up(std::string_view input, Progress& progress, const Limits& limits) {
-  Cursor cursor(input.substr(progress.checked_bytes));
+  Cursor cursor(input.substr(progress.checked_bytes), limits);
   std::string_view bulk;
-  while (progress.missing_arguments > 0 && cursor.take_bulk(limits, bulk)) {
+  while (progress.missing_arguments > 0 && cursor.take_bulk(bulk)) {
     --progress.missing_arguments;
   }
   progress.checked_bytes = static_cast<std::size_t>(cursor.position() - input.data());
@@ -110,55 +148,59 @@ std::span<const Request> Parser::parse(std::string_view input, Progress& progres
                                        const Limits& limits, std::size_t most) {
   if (progress.missing_arguments > 0 && !catch_up(input, progress, limits)) return {};
 
-  if (arguments_.capacity() > kArgumentsKept) arguments_ = std::vector<std::string_view>();
-  requests_.clear();
-  argument_ends_.clear();
-  arguments_.clear();
+  if (arguments_.size() > kArgumentsKept) arguments_ = std::vector<std::string_view>();
+  request_count_ = argument_count_ = 0;
   inline_requests_.clear();
   try {
-    while (!input.empty() && requests_.size() < most) {
-      const std::size_t taken =
-          input.front() == '*' ? parse_array(input, progress, limits) : parse_inline(input, limits);
+    while (!input.empty() && request_count_ < most) {
+      const std::size_t taken = input.front() == '*' ? parse_arrays(input, progress, limits, most)
+                                                     : parse_inline(input, limits);
       if (taken == 0) break;
       input.remove_prefix(taken);
     }
   } catch (const ProtocolError&) {
-    if (requests_.empty()) throw;
+    if (request_count_ == 0) throw;
   }
-
-  // Only now has arguments_ stopped moving.
-  std::size_t begin = 0;
-  for (std::size_t i = 0; i < requests_.size(); ++i) {
-    requests_[i].args = Args(arguments_).subspan(begin, argument_ends_[i] - begin);
-    begin = argument_ends_[i];
-  }
-  return requests_;
+  return std::span(requests_).first(request_count_);
 }
 
-std::size_t Parser::parse_array(std::string_view input, Progress& progress, const Limits& limits) {
-  Cursor cursor(input);
-  const auto offset = [&] { return static_cast<std::size_t>(cursor.position() - input.data()); };
-
-  std::int64_t declared = 0;
-  if (!cursor.take_length(kArrayLine, declared)) return 0;
-  if (declared > kMostArguments) throw ProtocolError(kArrayLine.invalid);
-  auto missing = static_cast<std::size_t>(std::max<std::int64_t>(declared, 0));
-  if (missing > limits.unauthenticated_arguments) {
-    throw ProtocolError("unauthenticated multibulk length");
-  }
-
-  for (std::string_view bulk; missing > 0; --missing) {
-    if (!cursor.take_bulk(limits, bulk)) {
-      if (requests_.empty()) progress = {offset(), missing};
-      return 0;
+std::size_t Parser::parse_arrays(std::string_view input, Progress& progress, const Limits& limits,
+                                 std::size_t most) {
+  Cursor cursor(input, limits);
+  const char* start = input.data();
+  const auto taken = [&] { return static_cast<std::size_t>(start - input.data()); };
+  do {
+    std::size_t count = 0;
+    if (!cursor.take_count(count)) break;
+    // Room is made for the arguments that have arrived, whatever the request declares.
+    std::string_view* next = arguments_.data() + argument_count_;
+    for (std::size_t missing = count; missing > 0; --missing, ++next) {
+      if (next == arguments_.data() + arguments_.size()) [[unlikely]] {
+        next = grow_arguments();
+      }
+      if (cursor.take_bulk(*next)) continue;
+      if (request_count_ == 0)
+        progress = {static_cast<std::size_t>(cursor.position() - start), missing};
+      return taken();
     }
-    arguments_.emplace_back(bulk.data(), bulk.size());
+    const std::string_view wire(start, cursor.position());
+    if (request_count_ == requests_.size()) requests_.emplace_back();
+    requests_[request_count_++] = {{next - count, count}, wire, wire.size()};
+    argument_count_ += count;
+    start = cursor.position();
+  } while (request_count_ < most && taken() < input.size() && *start == '*');
+  return taken();
+}
+
+std::string_view* Parser::grow_arguments() {
+  const std::size_t used = arguments_.size();
+  arguments_.resize(std::max<std::size_t>(2 * used, 128));
+  Args rest = arguments_;
+  for (Request& request : std::span(requests_).first(request_count_)) {
+    request.args = rest.first(request.args.size());
+    rest = rest.subspan(request.args.size());
   }
-  Request& request = requests_.emplace_back();
-  request.wire = {input.data(), offset()};
-  request.input_size = offset();
-  argument_ends_.push_back(arguments_.size());
-  return offset();
+  return arguments_.data() + used;
 }
 
 std::size_t Parser::parse_inline(std::string_view input, const Limits& limits) {
@@ -180,8 +222,9 @@ std::size_t Parser::parse_inline(std::string_view input, const Limits& limits) {
   append_command(inline_requests_, std::vector<std::string_view>(words->begin(), words->end()));
 
   Progress whole;
-  parse_array(inline_requests_.view().substr(start), whole, {.bulk_length = limits.bulk_length});
-  return requests_.back().input_size = end + 1;
+  parse_arrays(inline_requests_.view().substr(start), whole, {.bulk_length = limits.bulk_length},
+               request_count_ + 1);
+  return requests_[request_count_ - 1].input_size = end + 1;
 }
 
 }  // namespace cardis::resp

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <new>
 
+#include "cardis/base/error.h"
+
 namespace cardis::store {
 
 Entry::Owner Entry::make(std::string_view key, types::Value value) {
-  // The fields stand widest first, so there is no padding between them.
-  static_assert(kKeyOffset == sizeof value_ + sizeof deadline_ + sizeof epoch_ + sizeof used_at_ +
-                                  sizeof key_size_);
-  void* block = ::operator new(std::max(kKeyOffset + key.size(), sizeof(Entry)));
-  Owner entry(new (block) Entry(std::move(value), static_cast<std::uint32_t>(key.size())));
-  std::copy(key.begin(), key.end(), static_cast<char*>(block) + kKeyOffset);
+  if (key.size() > kMaxKeySize) throw InvalidInput("key exceeds maximum allowed size (1 GiB)");
+  void* block = ::operator new(sizeof(Entry) + key.size());
+  Owner entry(new (block) Entry(std::move(value), key.size()));
+  std::copy(key.begin(), key.end(), static_cast<char*>(block) + sizeof(Entry));
   return entry;
 }
 

@@ -42,7 +42,7 @@ void Prefetcher::fetch(int db, std::span<const Key> keys,
     if (target.entry == nullptr) continue;
     const auto* bytes = reinterpret_cast<const char*>(target.entry);
     prefetch_line(bytes);
-    prefetch_line(bytes + Entry::kKeyOffset + key.name.size() - 1);
+    prefetch_line(bytes + sizeof(Entry) + key.name.size() - 1);
   }
   for (const Target& target : targets) {
     if (target.entry == nullptr) continue;

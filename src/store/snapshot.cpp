@@ -18,7 +18,8 @@ Snapshot::Snapshot(Keyspace& keyspace, EntryEncoder encode, FunctionRef<void()> 
   locks_.declare_all();
   locks_.acquire();
   at_instant();
-  epoch_ = ++keyspace_.epoch_;
+  epoch_ = keyspace_.epoch_ == Epoch::kOdd ? Epoch::kEven : Epoch::kOdd;
+  keyspace_.epoch_ = epoch_;
   keyspace_.snapshot_ = this;
   locks_.release();
 }
@@ -29,6 +30,18 @@ Snapshot::~Snapshot() {
   keyspace_.snapshot_ = nullptr;
   keyspace_.snapshot_backlog_ = 0;
   locks_.release();
+  skip_the_rest();
+}
+
+/// An entry left in the epoch before this one would be passed over by the next snapshot.
+void Snapshot::skip_the_rest() {
+  for (; source_ < replaced_.size(); ++source_, stripe_ = 0) {
+    for (; stripe_ < kStripeCount; ++stripe_) {
+      const Table& table = keyspace_.table(static_cast<int>(source_), stripe_);
+      locks_.visit(stripe_,
+                   [&] { table.scan(0, SIZE_MAX, [&](Entry& entry) { entry.epoch_ = epoch_; }); });
+    }
+  }
 }
 
 std::string_view Snapshot::next() {
@@ -103,7 +116,9 @@ bool Snapshot::walk_step() {
 void Snapshot::walk_table(int db, const Table& table) {
   constexpr std::size_t kSlotsPerStep = 8;
   const auto save = [&](Entry& entry) {
-    if (std::exchange(entry.epoch_, epoch_) != epoch_) encode_(current_, db, entry);
+    if (entry.epoch_ == epoch_) return;
+    entry.epoch_ = epoch_;
+    encode_(current_, db, entry);
   };
   const std::size_t enough = current_.bytes.size() + kBytesPerLock;
   while (position_ != Table::kEnd && current_.bytes.size() < enough) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <stdexcept>
 #include <utility>
 
 #include "cardis/base/prefetch.h"
@@ -14,8 +15,12 @@ namespace {
 constexpr std::uint32_t kSmallestTable = 4;
 constexpr std::size_t kMostEighthsFull = 5;
 
-/// A sweep reads every slot, so a table waits a millisecond per this many before the next one.
-constexpr Millis kSlotsPerSweepMilli = 4;
+/// A sweep reads every entry that has a deadline, so a table waits a millisecond per this many
+/// slots before the next one. That bounds all sweeps together to some two million reads a second.
+constexpr Millis kSlotsPerSweepMilli = 2;
+
+/// How many slots ahead a walk starts to fetch entries.
+constexpr std::size_t kPrefetchDistance = 16;
 
 /// Four sizes to each doubling: those that the allocator offers. It keeps tables at least half
 /// full.
@@ -26,7 +31,7 @@ std::uint32_t next_capacity(std::uint32_t capacity) {
 }  // namespace
 
 Table::~Table() {
-  for (const Slot& slot : std::span(slots_.get(), capacity_)) Entry::Owner owner(slot.entry);
+  for (const Slot& slot : std::span(slots_.get(), capacity_)) Entry::Owner owner(slot.entry());
 }
 
 void Table::swap(Table& other) noexcept {
@@ -45,17 +50,19 @@ void Table::reserve(std::size_t count) {
 }
 
 Entry& Table::insert(std::uint32_t position, Entry::Owner entry) {
+  const Slot slot(position, entry.get());
+  if (slot.entry() != entry.get()) throw std::logic_error("an entry's address does not fit a slot");
   reserve(size() + 1);
-  place({.entry = entry.get(), .position = position});
+  place(slot);
   size_ += 1;
   return *entry.release();
 }
 
 Entry::Owner Table::extract(std::uint32_t position, const Entry& entry) {
   auto hole = static_cast<std::size_t>(&slot_of(position, entry) - slots_.get());
-  Entry::Owner owner(slots_[hole].entry);
-  for (std::size_t i = wrap(hole + 1); slots_[i].entry != nullptr; i = wrap(i + 1)) {
-    const bool probed_past_hole = distance(home(slots_[i].position), i) >= distance(hole, i);
+  Entry::Owner owner(slots_[hole].entry());
+  for (std::size_t i = wrap(hole + 1); !slots_[i].empty(); i = wrap(i + 1)) {
+    const bool probed_past_hole = distance(home(slots_[i].position()), i) >= distance(hole, i);
     if (probed_past_hole) slots_[std::exchange(hole, i)] = slots_[i];
   }
   slots_[hole] = {};
@@ -66,16 +73,12 @@ Entry::Owner Table::extract(std::uint32_t position, const Entry& entry) {
 }
 
 void Table::set_deadline(std::uint32_t position, Entry& entry, Millis deadline) {
-  if (entry.deadline_ == deadline) return;
-  volatile_size_ -= entry.has_deadline() ? 1 : 0;
+  const bool had_deadline = entry.has_deadline();
   entry.deadline_ = deadline;
-  std::uint32_t due_second = kNever;
-  if (entry.has_deadline()) {
-    volatile_size_ += 1;
-    due_second = static_cast<std::uint32_t>(std::clamp<Millis>(deadline / 1000, 0, kNever - 1));
-    if (deadline < next_sweep_) next_sweep_ = deadline;
-  }
-  slot_of(position, entry).due_second = due_second;
+  if (entry.has_deadline() && deadline < next_sweep_) next_sweep_ = deadline;
+  if (entry.has_deadline() == had_deadline) return;
+  slot_of(position, entry).flip_volatile();
+  volatile_size_ = had_deadline ? volatile_size_ - 1 : volatile_size_ + 1;
 }
 
 std::uint64_t Table::scan(std::uint64_t from, std::size_t slots,
@@ -87,13 +90,12 @@ std::uint64_t Table::scan(std::uint64_t from, std::size_t slots,
 
   // An entry lies at or after its home slot, with no empty slot between. Counting `i` on past the
   // end of the array tells one that wrapped around from one that belongs at the start.
-  constexpr std::size_t kPrefetchDistance = 16;
-  for (std::size_t i = first; i < last || slots_[wrap(i)].entry != nullptr; ++i) {
-    if (i + kPrefetchDistance < capacity_) prefetch_line(slots_[i + kPrefetchDistance].entry);
+  for (std::size_t i = first; i < last || !slots_[wrap(i)].empty(); ++i) {
+    if (i + kPrefetchDistance < capacity_) prefetch_line(slots_[i + kPrefetchDistance].entry());
     const Slot& slot = slots_[wrap(i)];
-    if (slot.entry == nullptr || slot.position < from || slot.position >= to) continue;
-    const std::size_t start = home(slot.position);
-    if (start + distance(start, wrap(i)) == i) visit(*slot.entry);
+    if (slot.empty() || slot.position() < from || slot.position() >= to) continue;
+    const std::size_t start = home(slot.position());
+    if (start + distance(start, wrap(i)) == i) visit(*slot.entry());
   }
   return to;
 }
@@ -102,20 +104,21 @@ const Entry* Table::sample(bool volatile_only) const {
   if ((volatile_only ? volatile_size_ : size_) == 0) return nullptr;
   for (std::size_t i = random_below(capacity_);; i = wrap(i + 1)) {
     const Slot& slot = slots_[i];
-    if (slot.entry != nullptr && (!volatile_only || slot.due_second != kNever)) return slot.entry;
+    if (volatile_only ? slot.is_volatile() : !slot.empty()) return slot.entry();
   }
 }
 
 void Table::collect_expired(Millis now, std::vector<const Entry*>& expired) {
   Millis earliest = kNoSweep;
-  for (const Slot& slot : std::span(slots_.get(), capacity_)) {
-    if (slot.due_second == kNever) continue;
-    if (const Millis not_before = Millis{slot.due_second} * 1000; not_before > now) {
-      earliest = std::min(earliest, not_before);
-    } else if (slot.entry->expired(now)) {
-      expired.push_back(slot.entry);
+  for (std::size_t i = 0; i < capacity_; ++i) {
+    const Slot ahead = slots_[std::min<std::size_t>(i + kPrefetchDistance, capacity_ - 1)];
+    if (ahead.is_volatile()) prefetch_line(&ahead.entry()->deadline_);
+    if (!slots_[i].is_volatile()) continue;
+    const Entry* entry = slots_[i].entry();
+    if (entry->expired(now)) {
+      expired.push_back(entry);
     } else {
-      earliest = std::min(earliest, slot.entry->deadline());
+      earliest = std::min(earliest, entry->deadline());
     }
   }
   next_sweep_ = std::max(earliest, now + capacity_ / kSlotsPerSweepMilli);
@@ -125,9 +128,9 @@ Table::Slot& Table::slot_of(std::uint32_t position, const Entry& entry) const {
   return *probe(position, [&](const Entry* candidate) { return candidate == &entry; });
 }
 
-void Table::place(const Slot& slot) {
-  std::size_t i = home(slot.position);
-  while (slots_[i].entry != nullptr) i = wrap(i + 1);
+void Table::place(Slot slot) {
+  std::size_t i = home(slot.position());
+  while (!slots_[i].empty()) i = wrap(i + 1);
   slots_[i] = slot;
 }
 
@@ -135,7 +138,7 @@ void Table::resize(std::uint32_t capacity) {
   const auto old_slots = std::exchange(slots_, std::make_unique<Slot[]>(capacity));
   const std::size_t old_capacity = std::exchange(capacity_, capacity);
   for (const Slot& slot : std::span(old_slots.get(), old_capacity)) {
-    if (slot.entry != nullptr) place(slot);
+    if (!slot.empty()) place(slot);
   }
 }
 

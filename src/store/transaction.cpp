@@ -130,6 +130,7 @@ Entry* Transaction::lookup(std::string_view name) {
   }
   Entry* entry = recent_.entry;
   if (entry != nullptr && entry->expired(now_) && mode_ != Mode::kReplay) [[unlikely]] {
+    if (mode_ == Mode::kShared) throw MustNotShare();
     if (mode_ == Mode::kWritable) expire(*entry);
     return nullptr;
   }
@@ -137,7 +138,7 @@ Entry* Transaction::lookup(std::string_view name) {
 }
 
 Entry& Transaction::prepare_change(const Key& key, const Entry& entry) {
-  if (mode_ == Mode::kReadOnly) throw std::logic_error("a read-only command changed a key");
+  if (!writable()) throw std::logic_error("a read-only command changed a key");
   auto& changing = const_cast<Entry&>(entry);
   if (keyspace_.snapshot_ != nullptr) keyspace_.snapshot_->preserve(db_, changing);
   if (keyspace_.stripes_[key.stripe].watches) disturb_watchers(key);

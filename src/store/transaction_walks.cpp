@@ -1,6 +1,7 @@
 // Transaction: work that spans the keyspace.
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 
 #include "cardis/base/random.h"
@@ -95,6 +96,7 @@ void Transaction::reserve(std::size_t keys) {
 }
 
 void Transaction::replace_all(Keyspace& loaded) {
+  if (loaded.epoch_ != Epoch::kNone) throw std::logic_error("loaded data has had a snapshot");
   for (int db = 0; db < keyspace_.database_count(); ++db) {
     flush(db);
     for (std::size_t stripe = 0; stripe < kStripeCount; ++stripe) {
@@ -107,8 +109,11 @@ void Transaction::replace_all(Keyspace& loaded) {
 }
 
 bool Transaction::sweep_due(std::size_t stripe, Millis now) const {
-  for (int db = 0; db < keyspace_.database_count(); ++db) {
-    if (is_used(db) && keyspace_.table(db, stripe).next_sweep() < now) return true;
+  std::uint64_t used = keyspace_.used_databases_.load(std::memory_order_relaxed);
+  for (; used != 0; used &= used - 1) {
+    for (int db = std::countr_zero(used); db < keyspace_.database_count(); db += 64) {
+      if (keyspace_.table(db, stripe).next_sweep() < now) return true;
+    }
   }
   return false;
 }

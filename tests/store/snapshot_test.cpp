@@ -95,9 +95,14 @@ TEST_F(Snapshots, IgnoreDataThatReplacesTheirs) {
   EXPECT_EQ(read_while([](int) {}), (Contents{{{0, "loaded"}, "v"}}));
 }
 
-TEST_F(Snapshots, AreWholeAfterOneWasAbandoned) {
-  EXPECT_FALSE(Snapshot(keyspace, encode_as_line, [] {}).next().empty());
-  EXPECT_EQ(read_while([](int) {}), original);
+TEST_F(Snapshots, AreWholeAfterAnyNumberWereAbandoned) {
+  for (int abandoned = 0; abandoned < 5; ++abandoned) {
+    for (int i = 0; i < abandoned; ++i) {
+      Snapshot snapshot(keyspace, encode_as_line, [] {});
+      for (int chunk = 0; chunk < 4 * i; ++chunk) EXPECT_FALSE(snapshot.next().empty());
+    }
+    EXPECT_EQ(read_while([](int) {}), original) << abandoned;
+  }
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ Key crowded_key(const std::string& name) {
   key.name = name;
   const auto number = static_cast<std::uint32_t>(std::stoul(name));
   key.position = number % 3 == 0 ? number * 2654435761U : (number % 64 - 32) << 20;
+  key.position &= kPositionMask;
   return key;
 }
 

@@ -26,6 +26,28 @@ void store_le(void* destination, Number value) {
   std::memcpy(destination, &value, sizeof value);
 }
 
+/// The first and last few bytes of a string that is not empty. With its size, they tell all of one
+/// that is no longer than this structure.
+struct Ends {
+  Ends() = default;
+  explicit Ends(std::string_view bytes) {
+    const char* const end = bytes.data() + bytes.size();
+    if (bytes.size() >= 8) {
+      head = load_le<std::uint64_t>(bytes.data());
+      tail = load_le<std::uint64_t>(end - 8);
+    } else if (bytes.size() >= 4) {
+      head = load_le<std::uint32_t>(bytes.data());
+      tail = load_le<std::uint32_t>(end - 4);
+    } else {
+      head = load_le<std::uint8_t>(bytes.data()) | load_le<std::uint8_t>(end - 1) << 8;
+      tail = load_le<std::uint8_t>(bytes.data() + bytes.size() / 2);
+    }
+  }
+
+  std::uint64_t head = 0;
+  std::uint64_t tail = 0;
+};
+
 /// As a == b, but without a call for the short strings that keys and names usually are. It also
 /// reads only the bytes themselves, where a vector load would wait for the next cache line.
 inline bool equal_bytes(std::string_view a, std::string_view b) {

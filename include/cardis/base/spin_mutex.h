@@ -3,12 +3,19 @@
 #include <atomic>
 #include <cstdint>
 
+#include "cardis/base/function_ref.h"
+
 namespace cardis {
 
-/// A small mutex for short critical sections: it spins for a moment, then sleeps.
+/// A small mutex for short critical sections: it spins for a moment, then sleeps. Readers may share
+/// it, but do not join others while a writer waits.
 class SpinMutex {
  public:
-  bool try_lock() { return held_.exchange(1, std::memory_order_acquire) == 0; }
+  bool try_lock() {
+    std::uint32_t free = 0;
+    return state_.compare_exchange_strong(free, kWriter, std::memory_order_acquire,
+                                          std::memory_order_relaxed);
+  }
 
   void lock() {
     if (!try_lock()) [[unlikely]] {
@@ -19,18 +26,45 @@ class SpinMutex {
   /// A plain store, which unlike an exchange does not wait for the section's writes to drain. The
   /// price is that a thread just falling asleep may be missed, so sleepers also wake by themselves.
   void unlock() {
-    held_.store(0, std::memory_order_release);
+    state_.store(0, std::memory_order_release);
+    wake_any_sleepers();
+  }
+
+  bool try_lock_shared() {
+    std::uint32_t readers = state_.load(std::memory_order_relaxed);
+    if (readers == kWriter || (readers > 0 && writer_waits_.load(std::memory_order_relaxed))) {
+      return false;
+    }
+    return state_.compare_exchange_strong(readers, readers + 1, std::memory_order_acquire,
+                                          std::memory_order_relaxed);
+  }
+
+  void lock_shared() {
+    if (!try_lock_shared()) [[unlikely]] {
+      wait_until([this] { return try_lock_shared(); });
+    }
+  }
+
+  void unlock_shared() {
+    if (state_.fetch_sub(1, std::memory_order_release) == 1) wake_any_sleepers();
+  }
+
+ private:
+  static constexpr std::uint32_t kWriter = ~std::uint32_t{0};
+
+  void lock_contended();
+  void wait_until(FunctionRef<bool()> acquired);
+  void wake_any_sleepers() {
     if (has_sleepers_.load(std::memory_order_relaxed)) [[unlikely]] {
       wake_sleepers();
     }
   }
-
- private:
-  void lock_contended();
   void wake_sleepers();
 
-  std::atomic<std::uint32_t> held_{0};
+  /// The number of readers, or kWriter.
+  std::atomic<std::uint32_t> state_{0};
   std::atomic<bool> has_sleepers_{false};
+  std::atomic<bool> writer_waits_{false};
 };
 
 }  // namespace cardis

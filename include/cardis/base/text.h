@@ -4,6 +4,7 @@
 #include <charconv>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,8 +25,16 @@ constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
 /// Reads a canonical decimal, as Redis does: no '+', spaces, leading zeros or "-0".
 template <std::integral Integer = std::int64_t>
 std::optional<Integer> parse_integer(std::string_view text) {
-  if ((text.starts_with('0') && text.size() > 1) || text.starts_with("-0")) return std::nullopt;
   Integer value{};
+  if (text.size() <= std::numeric_limits<Integer>::digits10 && !text.empty() && text[0] > '0') {
+    // It is positive, and too short to overflow.
+    for (const char c : text) {
+      if (c < '0' || c > '9') return std::nullopt;
+      value = static_cast<Integer>(value * 10 + (c - '0'));
+    }
+    return value;
+  }
+  if ((text.starts_with('0') && text.size() > 1) || text.starts_with("-0")) return std::nullopt;
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cardis/base/bytes.h"
 #include "cardis/base/text.h"
 #include "cardis/resp/request.h"
 #include "cardis/types/value.h"
@@ -21,7 +22,8 @@ class Call;
 using Flags = std::uint32_t;
 /// Changes data, so it is refused where writes are.
 constexpr Flags kWrite = 1U << 0;
-/// Reads keys. Its lookups count as keyspace hits and misses.
+/// Reads keys. Its lookups count as keyspace hits and misses. Unless it is kFast and names one key,
+/// it shares its locks with other such reads, and may be started over.
 constexpr Flags kReadOnly = 1U << 1;
 /// May take more memory, so it evicts, or is refused, above maxmemory.
 constexpr Flags kDenyOom = 1U << 2;
@@ -87,6 +89,7 @@ struct Command {
   bool is_subcommand = false;
   std::span<const Command> subcommands;
 
+  bool has_one_key() const { return keys.last == 1; }
   bool has(Flags any) const { return (flags & any) != 0; }
   bool accepts(std::size_t count) const {
     const auto given = static_cast<std::int64_t>(count);
@@ -136,10 +139,19 @@ class CommandTable {
   std::string explain_refusal(Args args) const;
 
  private:
+  struct Slot {
+    const Command* row = nullptr;
+    /// Of the name in lower case.
+    Ends ends;
+    /// The bits in which another case would differ.
+    std::uint64_t head_letters = 0;
+    std::uint64_t tail_letters = 0;
+  };
+
   std::vector<Command> rows_;
-  std::vector<std::string> upper_case_names_;
   /// Open addressing over the rows.
-  std::vector<const Command*> index_;
+  std::vector<Slot> index_;
+  std::size_t index_mask_ = 0;
 };
 
 }  // namespace cardis::engine

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
 #include "cardis/base/buffer.h"
-#include "cardis/engine/command.h"
+#include "cardis/engine/plan.h"
 
 namespace cardis::engine {
 
@@ -21,27 +22,31 @@ class CommandQueue {
   void spoil();
   bool spoiled() const { return spoiled_; }
 
-  void push(const Command& command, const resp::Request& request);
+  void push(const Plan& plan, const resp::Request& request);
   std::size_t size() const { return items_.size(); }
   std::size_t bytes() const { return wire_.size(); }
   /// The union of the commands' flags.
   Flags flags() const { return flags_; }
 
+  /// Calls `visit` with each command's plan and request.
   template <class Visitor>
   void for_each(Visitor visit) const {
-    Args args = args_;
-    std::string_view wire = wire_.view();
+    const std::string_view* args = args_.data();
+    const char* wire = wire_.view().data();
     for (const Item& item : items_) {
-      visit(*item.command,
-            resp::Request{args.first(item.argument_count), wire.substr(0, item.wire_size)});
-      args = args.subspan(item.argument_count);
-      wire.remove_prefix(item.wire_size);
+      const std::string_view key = item.command->has_one_key() ? args[1] : std::string_view();
+      visit(Plan{item.command, {key, item.stripe, item.position}},
+            resp::Request{{args, item.argument_count}, {wire, item.wire_size}});
+      args += item.argument_count;
+      wire += item.wire_size;
     }
   }
 
  private:
   struct Item {
     const Command* command;
+    std::uint32_t stripe;
+    std::uint32_t position;
     std::size_t argument_count;
     std::size_t wire_size;
   };

@@ -66,19 +66,27 @@ class Executor {
   void dispatch(Session& session, const Plan& plan, const resp::Request& request);
   void dispatch_unanswered(Session& session, const Plan& plan, const resp::Request& request);
   void refuse(Session& session, const Command* command, std::string_view message);
-  void enqueue(Session& session, const Command& command, const resp::Request& request);
-  void run(Session& session, const Plan& plan, const resp::Request& request);
-  void declare_keys(const Session& session, const Plan& plan, Args args, Flags flags);
+  void enqueue(Session& session, const Plan& plan, const resp::Request& request);
+  void run_sharing_locks(Session& session, const Plan& plan, const resp::Request& request);
+  void run(Session& session, const Plan& plan, const resp::Request& request, store::Mode mode);
+  void lock_keys(const Session& session, const Plan& plan, Args args, Flags flags,
+                 store::Mode mode);
+  void declare_keys(const Plan& plan, Args args);
+  void declare_queued_keys(const Session& session);
   bool may_write(const Session& session) const;
   std::string reason_not_to_write(const Session& session) const;
   void invoke(Session& session, const Command& command, const resp::Request& request);
   void invoke_handler(Session& session, const Command& command, Args args);
-  void note_duration(const Session& session, const Command& command, Args args,
-                     std::int64_t nanoseconds, std::uint64_t calls_represented);
+  void invoke_timed(Session& session, const Command& command, Args args,
+                    std::uint64_t calls_represented);
+  void fail(Session& session, const Command& command, std::size_t reply_start,
+            std::string_view message);
   void record_effects(int db, const Command& command, std::string_view wire);
   void record_expiries();
   void trim_counter(std::string_view key);
-  void append_records();
+  void append_records() {
+    if (!records_.empty()) txn_.locks().stamp(records_.move_to(instance_.journal));
+  }
 
   /// Reserves disk space for a record, first letting go of any lock if that takes I/O.
   bool log_has_room(std::size_t bytes) {

@@ -5,21 +5,13 @@
 #include <span>
 #include <vector>
 
-#include "cardis/engine/command.h"
+#include "cardis/engine/plan.h"
 #include "cardis/store/prefetcher.h"
 
 namespace cardis::engine {
 
-/// What is known of a request before it runs.
-struct Plan {
-  /// Null if no row runs it.
-  const Command* command = nullptr;
-  /// Its only key, if that has been hashed already.
-  const store::Key* key = nullptr;
-};
-
-/// A first pass over a batch of requests. It finds their rows and starts their keys on the way into
-/// the CPU's cache, so that the misses of a pipeline overlap.
+/// A first pass over a batch of requests. It finds their rows, hashes keys and starts them on the
+/// way into the CPU's cache, so that the misses of a pipeline overlap.
 class Lookahead {
  public:
   Lookahead(const CommandTable& table, store::Keyspace& keyspace)

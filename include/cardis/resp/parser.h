@@ -47,13 +47,18 @@ class Parser {
                                  const Limits& limits = {}, std::size_t most = 32);
 
  private:
-  // Each returns the bytes it took, or 0 if the request is not all there.
-  std::size_t parse_array(std::string_view input, Progress& progress, const Limits& limits);
+  // Each returns the bytes it took, or 0 if the first request is not all there.
+  std::size_t parse_arrays(std::string_view input, Progress& progress, const Limits& limits,
+                           std::size_t most);
   std::size_t parse_inline(std::string_view input, const Limits& limits);
+  /// Returns the first of the new places.
+  std::string_view* grow_arguments();
 
+  // A batch fills the front of each.
   std::vector<Request> requests_;
-  std::vector<std::size_t> argument_ends_;
   std::vector<std::string_view> arguments_;
+  std::size_t request_count_ = 0;
+  std::size_t argument_count_ = 0;
   Buffer inline_requests_;
 };
 

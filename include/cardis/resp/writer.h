@@ -58,6 +58,11 @@ class Writer {
   Buffer& buffer() { return buffer_; }
   const Buffer& buffer() const { return buffer_; }
 
+  /// Drops what was written since the buffer had `size` bytes.
+  void take_back(std::size_t size) {
+    if (!overflowed_) buffer_.truncate(size);
+  }
+
   /// When the buffer would have to grow past `bytes`, its content is dropped instead and
   /// overflowed() turns true for good. Nothing throws, so the running command stays atomic.
   void set_limit(std::size_t bytes) { limit_ = bytes; }

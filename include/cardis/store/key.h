@@ -10,6 +10,8 @@ namespace cardis::store {
 
 constexpr int kStripeBits = 11;
 constexpr std::size_t kStripeCount = std::size_t{1} << kStripeBits;
+/// The bits that a position may have. Over all stripes, they tell a billion keys apart.
+constexpr std::uint32_t kPositionMask = ~std::uint32_t{0} << 13;
 
 /// A key's name and its place. A name has the same stripe in every database.
 struct Key {
@@ -19,7 +21,7 @@ struct Key {
   explicit Key(std::string_view key_name) : name(key_name) {
     const std::uint64_t hash = table_hash(name);
     stripe = static_cast<std::uint32_t>(hash >> (64 - kStripeBits));
-    position = static_cast<std::uint32_t>(hash);
+    position = static_cast<std::uint32_t>(hash) & kPositionMask;
   }
 
   std::string_view name;

@@ -64,7 +64,7 @@ class Keyspace {
 
   // Written with every stripe locked, so any one lock is enough to read them.
   Snapshot* snapshot_ = nullptr;
-  std::uint32_t epoch_ = 0;
+  Epoch epoch_ = Epoch::kNone;
 
   /// Bit (db % 64) is set once that database has held a key, so that walks can skip the others.
   std::atomic<std::uint64_t> used_databases_ = 0;

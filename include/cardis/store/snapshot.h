@@ -26,8 +26,8 @@ struct Chunk {
 /// Appends an entry to a chunk. Called on any thread, under the entry's lock, so it must not wait.
 using EntryEncoder = std::function<void(Chunk& chunk, int db, const Entry& entry)>;
 
-/// The keyspace at one instant, read while clients go on writing. Starting it raises the epoch. A
-/// writer about to change an entry of an older epoch encodes it first, and next() walks the rest,
+/// The keyspace at one instant, read while clients go on writing. Starting it begins an epoch. A
+/// writer about to change an entry of another epoch encodes it first, and next() walks the rest,
 /// so each entry is encoded once. Expired keys are included: a log that follows may revive them.
 ///
 /// One runs at a time, on a thread that holds no stripe.
@@ -58,11 +58,12 @@ class Snapshot {
   bool take_preserved(std::size_t chunks_to_leave);
   bool walk_step();
   void walk_table(int db, const Table& table);
+  void skip_the_rest();
 
   Keyspace& keyspace_;
   const EntryEncoder encode_;
   StripeLocks locks_;
-  std::uint32_t epoch_ = 0;
+  Epoch epoch_ = Epoch::kNone;
   /// Databases whose live tables hold nothing of the instant. Guarded as the keyspace's epoch is.
   std::vector<bool> replaced_;
 

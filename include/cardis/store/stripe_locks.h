@@ -26,17 +26,18 @@ class StripeLocks {
   }
   void declare_all();
 
-  /// Locks what was declared since the last call, and releases the rest. Consecutive calls for one
-  /// stripe keep its lock, up to a limit that lets other threads have their turn. Returns
-  /// whether it was kept.
-  bool acquire() {
-    if (wanted_.size() != 1 || held_.size() != 1 || wanted_[0] != held_[0] ||
-        ++reuses_ == kMostReuses) {
-      acquire_afresh();
-      return false;
+  /// Locks what was declared since the last call, and releases the rest.
+  void acquire(bool shared = false);
+  /// Locks one stripe, with nothing declared, and releases the rest. Consecutive calls for a stripe
+  /// keep its lock, up to a limit that lets other threads have their turn. Returns whether it was
+  /// kept.
+  bool acquire_only(std::uint32_t stripe) {
+    if (reuses_left_ > 0 && held_[0] == stripe) {
+      --reuses_left_;
+      return true;
     }
-    wanted_.clear();
-    return true;
+    switch_to(stripe);
+    return false;
   }
   void release();
 
@@ -58,13 +59,15 @@ class StripeLocks {
  private:
   static constexpr int kMostReuses = 64;
 
-  void acquire_afresh();
+  void switch_to(std::uint32_t stripe);
+  void lock(std::uint32_t index);
 
   Keyspace& keyspace_;
   std::vector<std::uint32_t> wanted_;
   std::vector<std::uint32_t> held_;
   std::uint64_t observed_ = 0;
-  int reuses_ = 0;
+  int reuses_left_ = 0;
+  bool shared_ = false;
   std::array<bool, kStripeCount> is_held_{};
 };
 

@@ -45,7 +45,7 @@ class Table {
   Entry* find(const Key& key) const {
     const Slot* slot =
         probe(key.position, [&](const Entry* e) { return equal_bytes(e->key(), key.name); });
-    return slot ? slot->entry : nullptr;
+    return slot ? slot->entry() : nullptr;
   }
   void reserve(std::size_t count);
   /// The key must be absent, and the entry have no deadline yet.
@@ -72,18 +72,37 @@ class Table {
   /// The entry that find() will most likely return, without reading it.
   const Entry* guess(std::uint32_t position) const {
     const Slot* slot = probe(position, [](const Entry*) { return true; });
-    return slot ? slot->entry : nullptr;
+    return slot ? slot->entry() : nullptr;
   }
 
  private:
-  static constexpr std::uint32_t kNever = std::numeric_limits<std::uint32_t>::max();
   static constexpr Millis kNoSweep = std::numeric_limits<Millis>::max();
 
-  struct Slot {
-    Entry* entry = nullptr;
-    std::uint32_t position = 0;
-    /// The deadline's Unix second, so that a sweep reads only entries that are about to expire.
-    std::uint32_t due_second = kNever;
+  /// One word: a key's position, whether it has a deadline, and its entry's address. Linux gives
+  /// out addresses of 48 bits, and the allocator aligns them to 16.
+  class Slot {
+   public:
+    Slot() = default;
+    Slot(std::uint32_t position, Entry* entry)
+        : word_(std::uint64_t{position} << 32 | reinterpret_cast<std::uintptr_t>(entry) >> 4) {}
+
+    bool empty() const { return word_ == 0; }
+    /// Null if the slot is empty.
+    Entry* entry() const {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): packing halves the size of a table
+      return reinterpret_cast<Entry*>((word_ & (kVolatile - 1)) << 4);
+    }
+    std::uint32_t position() const {
+      return static_cast<std::uint32_t>(word_ >> 32) & kPositionMask;
+    }
+    bool is_volatile() const { return (word_ & kVolatile) != 0; }
+    void flip_volatile() { word_ ^= kVolatile; }
+
+   private:
+    static constexpr std::uint64_t kVolatile = std::uint64_t{1} << 44;
+    static_assert(std::uint64_t{kPositionMask} << 32 == ~(2 * kVolatile - 1));
+
+    std::uint64_t word_ = 0;
   };
 
   std::size_t home(std::uint32_t position) const {
@@ -101,13 +120,13 @@ class Table {
   template <class Predicate>
   Slot* probe(std::uint32_t position, Predicate matches) const {
     if (capacity_ == 0) return nullptr;
-    for (std::size_t i = home(position); slots_[i].entry != nullptr; i = wrap(i + 1)) {
-      if (slots_[i].position == position && matches(slots_[i].entry)) return &slots_[i];
+    for (std::size_t i = home(position); !slots_[i].empty(); i = wrap(i + 1)) {
+      if (slots_[i].position() == position && matches(slots_[i].entry())) return &slots_[i];
     }
     return nullptr;
   }
   Slot& slot_of(std::uint32_t position, const Entry& entry) const;
-  void place(const Slot& slot);
+  void place(Slot slot);
   void resize(std::uint32_t capacity);
 
   std::unique_ptr<Slot[]> slots_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,9 +23,14 @@ enum class Mode : std::uint8_t {
   kWritable,
   /// Nothing may change, as on a replica or with a failing disk. Expired keys are hidden.
   kReadOnly,
+  /// Nothing may change, because other threads hold the locks too. Finding an expired key throws
+  /// MustNotShare: it has to go, or a thread whose time is behind could still revive it.
+  kShared,
   /// Applying a log or a primary's stream, which says when a key expires. None does by itself.
   kReplay,
 };
+
+struct MustNotShare : std::exception {};
 
 struct QualifiedKey {
   int db = 0;
@@ -48,7 +54,7 @@ class Transaction {
   Millis now() const { return now_; }
   /// From now on find() leaves the time of last use alone, so that eviction ignores these reads.
   void stop_marking_use() { marks_use_ = false; }
-  bool writable() const { return mode_ != Mode::kReadOnly; }
+  bool writable() const { return mode_ == Mode::kWritable || mode_ == Mode::kReplay; }
   /// Whether a key given this deadline should be deleted instead. Never so during replay.
   bool is_due(Millis deadline) const { return mode_ != Mode::kReplay && deadline <= now_; }
 
@@ -85,7 +91,8 @@ class Transaction {
   void flush(int db);
   /// Sizes the tables of the selected database for about this many keys.
   void reserve(std::size_t keys);
-  /// Replaces all data with that of `loaded`, which no other thread uses and which is left empty.
+  /// Replaces all data with that of `loaded`, which is left empty. No other thread may be using
+  /// it, and no snapshot may have been taken of it.
   void replace_all(Keyspace& loaded);
 
   void watch(Watcher& watcher, std::string_view name);
@@ -111,11 +118,20 @@ class Transaction {
   /// Locks the declared keys. Their names must stay in place until the next begin().
   void begin(Millis now, Mode mode = Mode::kWritable) {
     settle();
-    if (!locks_.acquire()) recent_.entry = nullptr;
+    locks_.acquire(mode == Mode::kShared);
+    recent_.entry = nullptr;
     now_ = now;
     mode_ = mode;
   }
-  void set_mode(Mode mode) { mode_ = mode; }
+  /// As declare() and begin(), for a lone key that is not shared. It keeps a lock that it has.
+  void begin(const Key& key, Millis now, Mode mode) {
+    settle();
+    know(key);
+    if (!locks_.acquire_only(key.stripe)) recent_.entry = nullptr;
+    now_ = now;
+    mode_ = mode;
+  }
+  void forbid_changes() { mode_ = Mode::kReadOnly; }
   void release();
   StripeLocks& locks() { return locks_; }
 

@@ -18,7 +18,7 @@ enum class Kind : std::uint8_t {
 };
 
 /// What the keyspace needs from every value type other than strings. Each final subclass also
-/// declares `static constexpr Kind kKind`. One thread uses an object at a time.
+/// declares `static constexpr Kind kKind`. Several threads may call const methods at once.
 class Object {
  public:
   virtual ~Object() = default;

@@ -16,6 +16,8 @@ class String {
   static constexpr std::size_t kInlineCapacity = 23;
   /// Growing beyond this throws InvalidInput.
   static constexpr std::size_t kMaxSize = std::size_t{1} << 31;
+  /// No String object ends in this byte, so a union can mark its other members with it.
+  static constexpr std::uint8_t kNeverLastByte = 0xfe;
 
   String() = default;
   explicit String(std::string_view bytes) { assign(bytes); }

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <type_traits>
@@ -12,19 +13,35 @@
 
 namespace cardis::types {
 
-/// What a key holds. Strings, and so sketches, are held directly; other types through a pointer.
+/// What a key holds. Strings, and so sketches, are held directly. Other types are held through a
+/// pointer, which takes the string's place.
 class Value {
  public:
-  Value() = default;
+  Value() : string_() {}
   Value(String string) : string_(std::move(string)) {}
   template <std::derived_from<Object> Type>
-  Value(std::unique_ptr<Type> object) : object_(std::move(object)) {}
+  Value(std::unique_ptr<Type> object) : boxed_{.object = std::move(object)} {}
+
+  Value(Value&& other) noexcept {
+    if (other.is_boxed()) {
+      std::construct_at(&boxed_, std::move(other.boxed_));
+    } else {
+      std::construct_at(&string_, std::move(other.string_));
+    }
+  }
+  Value& operator=(Value&& other) noexcept {
+    Value taken(std::move(other));
+    std::destroy_at(this);
+    std::construct_at(this, std::move(taken));
+    return *this;
+  }
+  ~Value() { is_boxed() ? std::destroy_at(&boxed_) : std::destroy_at(&string_); }
 
   /// The value as a `Type` (String or a subclass of Object), or null if it is something else.
   template <class Type>
   const Type* as() const {
     if constexpr (std::is_same_v<Type, String>) {
-      return object_ ? nullptr : &string_;
+      return is_boxed() ? nullptr : &string_;
     } else {
       return kind() == Type::kKind ? static_cast<const Type*>(object()) : nullptr;
     }
@@ -35,22 +52,37 @@ class Value {
   }
 
   /// Null for a string.
-  const Object* object() const { return object_.get(); }
+  const Object* object() const { return is_boxed() ? boxed_.object.get() : nullptr; }
 
-  Kind kind() const { return object_ ? object_->kind() : Kind::kString; }
-  std::string_view type_name() const { return object_ ? object_->type_name() : "string"; }
+  Kind kind() const { return is_boxed() ? object()->kind() : Kind::kString; }
+  std::string_view type_name() const { return is_boxed() ? object()->type_name() : "string"; }
 
   /// Heap bytes beyond sizeof(Value).
   std::size_t memory_usage() const {
-    return object_ ? object_->memory_usage() : string_.memory_usage();
+    return is_boxed() ? object()->memory_usage() : string_.memory_usage();
   }
 
-  Value clone() const { return object_ ? Value(object_->clone()) : Value(String(string_.view())); }
+  Value clone() const {
+    return is_boxed() ? Value(object()->clone()) : Value(String(string_.view()));
+  }
 
  private:
-  std::unique_ptr<Object> object_;
-  /// Empty if there is an object.
-  String string_;
+  struct Boxed {
+    std::unique_ptr<Object> object;
+    std::uint8_t unused[sizeof(String) - sizeof object - 1]{};
+    std::uint8_t marker = String::kNeverLastByte;
+  };
+  static_assert(sizeof(Boxed) == sizeof(String));
+
+  bool is_boxed() const {
+    return reinterpret_cast<const std::uint8_t*>(this)[sizeof(String) - 1] ==
+           String::kNeverLastByte;
+  }
+
+  union {
+    String string_;
+    Boxed boxed_;
+  };
 };
 
 }  // namespace cardis::types
