@@ -95,7 +95,8 @@ void Executor::execute(Session& session, Args args) {
   execute(session, parser.parse(wire.view(), progress));
 }
 
-void Executor::dispatch(Session& session, const Plan& plan, const resp::Request& request) {
+[[gnu::always_inline]] inline void Executor::dispatch(Session& session, const Plan& plan,
+                                                      const resp::Request& request) {
   const config::Settings& current = settings();
   const Command* command = plan.command;
   if (command == nullptr) [[unlikely]] {
@@ -122,9 +123,17 @@ void Executor::dispatch(Session& session, const Plan& plan, const resp::Request&
   if (session.queue.is_open() && !command->has(kUnqueued)) {
     return enqueue(session, plan, request);
   }
-  if (session.origin == Origin::kReplay) return run(session, plan, request, store::Mode::kReplay);
-  if (is_long_read(*command, request.args)) return run_sharing_locks(session, plan, request);
-  run(session, plan, request, store::Mode::kWritable);
+  store::Mode mode =
+      is_long_read(*command, request.args) ? store::Mode::kShared : store::Mode::kWritable;
+  if (session.origin == Origin::kReplay) mode = store::Mode::kReplay;
+  const std::size_t reply_start = session.reply.buffer().size();
+  try {
+    run(session, plan, request, mode);
+  } catch (const store::MustNotShare&) {
+    session.reply.take_back(reply_start);
+    txn_.effects() = {};
+    run(session, plan, request, store::Mode::kWritable);
+  }
 }
 
 void Executor::dispatch_unanswered(Session& session, const Plan& plan,
@@ -177,19 +186,8 @@ void Executor::enqueue(Session& session, const Plan& plan, const resp::Request& 
   session.reply.raw("+QUEUED\r\n");
 }
 
-void Executor::run_sharing_locks(Session& session, const Plan& plan, const resp::Request& request) {
-  const std::size_t reply_start = session.reply.buffer().size();
-  try {
-    run(session, plan, request, store::Mode::kShared);
-  } catch (const store::MustNotShare&) {
-    session.reply.take_back(reply_start);
-    txn_.effects() = {};
-    run(session, plan, request, store::Mode::kWritable);
-  }
-}
-
-void Executor::run(Session& session, const Plan& plan, const resp::Request& request,
-                   store::Mode mode) {
+[[gnu::always_inline]] inline void Executor::run(Session& session, const Plan& plan,
+                                                 const resp::Request& request, store::Mode mode) {
   const Command& command = *plan.command;
   Flags flags = command.flags;
   std::size_t size = request.wire.size();

@@ -49,7 +49,7 @@ types::Value& Transaction::edit(const Entry& entry) {
   const Key key = locate(entry);
   Entry& changing = prepare_change(key, entry);
   ++effects_.changes;
-  if (std::ranges::find(edits_, &entry, &Edit::entry) == edits_.end()) {
+  if (edits_.empty() || std::ranges::find(edits_, &entry, &Edit::entry) == edits_.end()) {
     Edit& edit = edits_.emplace_back();
     edit.entry = &entry;
     edit.table = &keyspace_.table(db_, key.stripe);
@@ -110,7 +110,7 @@ bool Transaction::memory_exceeds(std::size_t bytes) {
   return keyspace_.memory_usage() > bytes;
 }
 
-Key Transaction::locate(std::string_view name) const {
+[[gnu::always_inline]] inline Key Transaction::locate(std::string_view name) const {
   const bool is_declared =
       name.data() == declared_.name.data() && name.size() == declared_.name.size() && !name.empty();
   const Key key = is_declared ? Key(name, declared_.stripe, declared_.position) : hash(name);
@@ -118,7 +118,7 @@ Key Transaction::locate(std::string_view name) const {
   return key;
 }
 
-Key Transaction::locate(const Entry& entry) const {
+inline Key Transaction::locate(const Entry& entry) const {
   return &entry == recent_.entry ? Key(entry.key(), recent_.stripe, recent_.position)
                                  : Key(entry.key());
 }
@@ -137,11 +137,14 @@ Entry* Transaction::lookup(std::string_view name) {
   return entry;
 }
 
-Entry& Transaction::prepare_change(const Key& key, const Entry& entry) {
+[[gnu::always_inline]] inline Entry& Transaction::prepare_change(const Key& key,
+                                                                 const Entry& entry) {
   if (!writable()) throw std::logic_error("a read-only command changed a key");
   auto& changing = const_cast<Entry&>(entry);
   if (keyspace_.snapshot_ != nullptr) keyspace_.snapshot_->preserve(db_, changing);
-  if (keyspace_.stripes_[key.stripe].watches) disturb_watchers(key);
+  if (keyspace_.stripes_[key.stripe].watches) [[unlikely]] {
+    disturb_watchers(key);
+  }
   return changing;
 }
 

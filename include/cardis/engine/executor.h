@@ -67,7 +67,6 @@ class Executor {
   void dispatch_unanswered(Session& session, const Plan& plan, const resp::Request& request);
   void refuse(Session& session, const Command* command, std::string_view message);
   void enqueue(Session& session, const Plan& plan, const resp::Request& request);
-  void run_sharing_locks(Session& session, const Plan& plan, const resp::Request& request);
   void run(Session& session, const Plan& plan, const resp::Request& request, store::Mode mode);
   void lock_keys(const Session& session, const Plan& plan, Args args, Flags flags,
                  store::Mode mode);

@@ -116,7 +116,7 @@ HWY_INLINE PairVector running_sums(PairVector sums) {
 /// in a row look like one. That takes two adjacent XZEROs, which only edited sketches have.
 class RunDecoder {
  public:
-  /// A lane for each pair of bytes. Counts saturate. Bytes past the end cover nothing.
+  /// A lane for each pair of bytes. Counts saturate. Bytes that are masked off cover nothing.
   struct Pairs {
     PairVector before;   ///< registers covered before the pair
     PairVector between;  ///< and up to its odd byte
@@ -126,6 +126,7 @@ class RunDecoder {
 
   /// The rule above would take a header that ends like an XZERO for one.
   static bool suits(std::string_view sketch) {
+    if (HWY_MEM_OPS_MIGHT_FAULT && sketch.size() < kWidth + 2) return false;
     return !is_xzero(bytes_of(sketch)[kHeaderSize - 1]);
   }
   /// The rule for one byte: 1 or 0.
@@ -137,21 +138,25 @@ class RunDecoder {
   HWY_INLINE explicit RunDecoder(uint32_t first)
       : covered_(hn::Set(kPairs, static_cast<uint16_t>(first))), ambiguous_(hn::Zero(kBytes)) {}
 
+  /// Where the vector for the bytes from `offset` on begins. If the CPU cannot mask a load, the
+  /// last one ends with the sketch, and repeats bytes that next() masks off.
+  static size_t first_lane(std::string_view sketch, size_t offset) {
+    return HWY_MEM_OPS_MIGHT_FAULT ? std::min(offset, sketch.size() - kWidth) : offset;
+  }
+
   HWY_INLINE Pairs next(std::string_view sketch, size_t offset) {
-    const uint8_t* at = bytes_of(sketch) + offset;
-    const size_t left = std::min<size_t>(sketch.size() - offset, kWidth);
+    const size_t start = first_lane(sketch, offset);
+    const uint8_t* at = bytes_of(sketch) + start;
 #if HWY_MEM_OPS_MIGHT_FAULT
-    uint8_t padded[2 + kWidth];
+    auto bytes = hn::LoadU(kBytes, at);
     auto present = hn::Set(kBytes, 0xff);
-    if (HWY_UNLIKELY(left < kWidth)) {
-      std::fill(std::copy(at - 2, at + left, padded), std::end(padded), 0);
-      at = padded + 2;
-      present = hn::VecFromMask(kBytes, hn::FirstN(kBytes, left));
+    if (start != offset) {
+      present = hn::Not(hn::VecFromMask(kBytes, hn::FirstN(kBytes, offset - start)));
+      bytes = hn::And(bytes, present);
     }
-    return decode(hn::LoadU(kBytes, at), hn::LoadU(kBytes, at - 1), hn::LoadU(kBytes, at - 2),
-                  present);
+    return decode(bytes, hn::LoadU(kBytes, at - 1), hn::LoadU(kBytes, at - 2), present);
 #else
-    const auto present = hn::FirstN(kBytes, left);
+    const auto present = hn::FirstN(kBytes, std::min<size_t>(sketch.size() - offset, kWidth));
     return decode(hn::MaskedLoad(present, kBytes, at), hn::MaskedLoad(present, kBytes, at - 1),
                   hn::MaskedLoad(present, kBytes, at - 2), hn::VecFromMask(kBytes, present));
 #endif
@@ -209,8 +214,9 @@ Found find_run_kernel(std::string_view sketch, Boundary from, uint32_t index) {
     hn::Store(pairs.before, kPairs, covered_before[0]);
     hn::Store(pairs.between, kPairs, covered_before[1]);
     const uint32_t at = count_at_most(pairs.between, index) + count_at_most(pairs.after, index);
-    const uint32_t back = RunDecoder::is_second(bytes_of(sketch) + offset + at);
-    const uint32_t start = offset + at - back;
+    const auto byte = static_cast<uint32_t>(RunDecoder::first_lane(sketch, offset) + at);
+    const uint32_t back = RunDecoder::is_second(bytes_of(sketch) + byte);
+    const uint32_t start = byte - back;
     const uint8_t* run = bytes_of(sketch) + start;
     const uint32_t first = covered_before[at % 2][at / 2] - back * ((*run & 63U) * 256 + 1);
     const uint32_t after_val = uint32_t{is_val(run[-1])} & ~RunDecoder::is_second(run - 1);
@@ -240,7 +246,7 @@ HWY_INLINE void visit_pairs(const RunDecoder::Pairs& pairs, Visit visit) {
   const auto end = hn::IfThenElse(hn::Eq(odd, zero), pairs.between, pairs.after);
 
   HWY_ALIGN uint16_t lanes[3][kPairCount];
-  hn::Store(hn::Sub(end, one), kPairs, lanes[0]);
+  hn::Store(hn::SaturatedSub(end, one), kPairs, lanes[0]);
   hn::Store(hn::IfThenZeroElse(unusual, value), kPairs, lanes[1]);
   asm(""
       : "+m"(
