@@ -13,7 +13,7 @@ namespace cardis::engine {
 namespace {
 
 /// Writers pause for a moment when a snapshot falls this far behind them, to bound its memory.
-constexpr std::size_t kMostSnapshotBacklog = 32 * 1024 * 1024;
+constexpr std::size_t kMostSnapshotBacklog = 16 * 1024 * 1024;
 constexpr std::chrono::microseconds kSnapshotPause{200};
 
 constexpr std::string_view kOutOfMemory = "OOM command not allowed when used memory > 'maxmemory'.";

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "cardis/base/crc64.h"
 #include "cardis/base/text.h"
 #include "cardis/engine/omissions.h"
@@ -110,7 +112,12 @@ void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
       if (keys > 0) rdb::write_size_hint(ends, db, keys, keys_with_deadline);
     }
     write(ends.view());
-    for (auto chunk = snapshot.next(); !chunk.empty(); chunk = snapshot.next()) write(chunk);
+    for (auto chunk = snapshot.next(); !chunk.empty(); chunk = snapshot.next()) {
+      write(chunk);
+      // A loop that shares this core would otherwise wait out a whole time slice, or for a stripe
+      // that this thread was holding when its slice ended.
+      std::this_thread::yield();
+    }
   }
   ends.clear();
   rdb::write_trailer(ends, checksum);

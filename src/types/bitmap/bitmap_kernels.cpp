@@ -19,17 +19,29 @@ using std::size_t;
 using std::uint64_t;
 
 using Words = hn::ScalableTag<uint64_t>;
+using Bytes = hn::ScalableTag<std::uint8_t>;
 using Vector = hn::Vec<Words>;
 constexpr Words kWords;
 constexpr size_t kWidth = hn::MaxLanes(kWords) * sizeof(uint64_t);
 
-// memcpy compiles to one unaligned move, and asks nothing of the bytes' alignment or type.
+// Bytes ask nothing of alignment or type. A whole vector must not go through memcpy, which GCC
+// splits into halves for AVX2 at ten times the cost.
 HWY_INLINE Vector load(const char* from, size_t size = kWidth) {
+#if HWY_TARGET != HWY_SCALAR
+  if (size == kWidth) {
+    return hn::BitCast(kWords, hn::LoadU(Bytes(), reinterpret_cast<const std::uint8_t*>(from)));
+  }
+#endif
   Vector vector = hn::Zero(kWords);
   std::memcpy(static_cast<void*>(&vector), from, size);
   return vector;
 }
 HWY_INLINE void store(Vector vector, char* to, size_t size = kWidth) {
+#if HWY_TARGET != HWY_SCALAR
+  if (size == kWidth) {
+    return hn::StoreU(hn::BitCast(Bytes(), vector), Bytes(), reinterpret_cast<std::uint8_t*>(to));
+  }
+#endif
   std::memcpy(to, &vector, size);
 }
 
