@@ -13,7 +13,7 @@ namespace cardis::store {
 namespace {
 
 constexpr std::uint32_t kSmallestTable = 4;
-constexpr std::size_t kMostEighthsFull = 5;
+constexpr std::size_t kMostSixteenthsFull = 11;
 
 /// A sweep reads every entry that has a deadline, so a table waits a millisecond per this many
 /// slots before the next one. That bounds all sweeps together to some two million reads a second.
@@ -45,7 +45,7 @@ void Table::swap(Table& other) noexcept {
 
 void Table::reserve(std::size_t count) {
   std::uint32_t capacity = capacity_;
-  while (count > capacity * kMostEighthsFull / 8) capacity = next_capacity(capacity);
+  while (count > capacity * kMostSixteenthsFull / 16) capacity = next_capacity(capacity);
   if (capacity != capacity_) resize(capacity);
 }
 
