@@ -19,6 +19,9 @@ bool is_rounded_number(std::string_view id) {
          id.substr(id.size() - 2) >= "11";
 }
 
+/// Databases export a missing value so. As an id, it would be one more visitor.
+bool is_null(std::string_view id) { return equals_ignoring_case(id, "null") || id == "\\N"; }
+
 char* write_digits(char* out, unsigned number, int digits) {
   for (int i = digits - 1; i >= 0; --i, number /= 10) out[i] = static_cast<char>('0' + number % 10);
   return out + digits;
@@ -92,7 +95,7 @@ bool RowMapper::map(Row& row, std::uint64_t line, TimeReader& times, Batch& batc
 bool RowMapper::build_id(Row& row) {
   id_.clear();
   for (const std::size_t column : id_columns_) {
-    const std::string_view part = row.values[column];
+    const std::string_view part = is_null(row.values[column]) ? "" : row.values[column];
     if (is_rounded_number(part)) {
       row.fault = "a spreadsheet rounded the id " + excerpt(part) + "; export that column as text";
       return false;
@@ -101,7 +104,7 @@ bool RowMapper::build_id(Row& row) {
     id_.push_back(kIdJoiner);
   }
   if (id_.size() == id_columns_.size()) {
-    row.fault = excerpt(columns_[id_columns_[0]].name) + " is empty, so the row has no id";
+    row.fault = excerpt(columns_[id_columns_[0]].name) + " is empty or NULL, so the row has no id";
     return false;
   }
   id_.truncate(id_.size() - 1);

@@ -129,6 +129,8 @@ def test_bad_rows_are_named_and_the_rest_is_imported(redis):
         "2026-03-14,1.23457E+15,/home",
         "2026-03-14,d,",
         "2026-03-14,e,/taken",
+        "2026-03-14,NULL,/home",
+        "2026-03-14,\\N,/home",
     ]
     result = run(redis, *DAILY, data="\n".join(rows))
     causes = dict(line.split(":", 2)[1:] for line in result.stderr.splitlines())
@@ -141,12 +143,14 @@ def test_bad_rows_are_named_and_the_rest_is_imported(redis):
         "10": "rounded",
         "11": "no key",
         "12": "WRONGTYPE",
+        "13": "no id",
+        "14": "no id",
     }
     assert causes.keys() == expected.keys()
     assert all(cause in causes[line] for line, cause in expected.items()), causes
     assert result.returncode == 1
     assert "Imported 2 rows" in result.stdout
-    assert "8 rows as bad" in result.stdout
+    assert "10 rows as bad" in result.stdout
     redis.call("DEL", "/taken:2026-03-14")
     assert_holds(redis, {"/home:2026-03-14": ["two\nlines", "b"]})
 
