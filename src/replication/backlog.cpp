@@ -32,7 +32,7 @@ std::string_view Backlog::Reader::next() {
   const Offset size = std::min(kBlockSize - distance % kBlockSize, backlog_.end_ - position_);
   block_ = backlog_.blocks_[static_cast<std::size_t>(distance / kBlockSize)];
   position_ += size;
-  return {block_->data() + distance % kBlockSize, static_cast<std::size_t>(size)};
+  return {block_->bytes + distance % kBlockSize, static_cast<std::size_t>(size)};
 }
 
 std::string Backlog::Reader::failure() const {
@@ -130,9 +130,9 @@ bool Backlog::interject(std::string_view commands, journal::Position after) {
 void Backlog::store(std::string_view bytes) {
   while (!bytes.empty()) {
     const Offset used = (end_ - first_block_at_) % kBlockSize;
-    if (used == 0) blocks_.push_back(std::make_unique_for_overwrite<Block>());
+    if (used == 0) blocks_.push_back(std::make_shared<Block>());
     const std::size_t size =
-        bytes.copy(blocks_.back()->data() + used, static_cast<std::size_t>(kBlockSize - used));
+        bytes.copy(blocks_.back()->bytes + used, static_cast<std::size_t>(kBlockSize - used));
     bytes.remove_prefix(size);
     end_ += static_cast<Offset>(size);
     trim();

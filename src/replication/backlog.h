@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -10,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cardis/base/buffer.h"
 #include "cardis/journal/journal.h"
 #include "cardis/replication/status.h"
 
@@ -18,7 +18,11 @@ namespace cardis::replication {
 /// The latest bytes of the stream, held once for all replicas. Thread-safe.
 class Backlog final : public journal::Feed {
   static constexpr Offset kBlockSize = 256 * 1024;
-  using Block = std::array<char, kBlockSize>;
+  /// A Buffer holds the bytes, so that they count as used memory.
+  struct Block {
+    Buffer storage;
+    char* const bytes = storage.prepare(kBlockSize);
+  };
 
  public:
   /// Keeps the bytes that it has yet to read in the backlog, until it falls too far behind.
