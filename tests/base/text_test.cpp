@@ -11,7 +11,10 @@ TEST(Text, ParsesOnlyCanonicalIntegers) {
   EXPECT_EQ(parse_integer("0"), 0);
   EXPECT_EQ(parse_integer("-9223372036854775808"), INT64_MIN);
   EXPECT_EQ(parse_integer<std::uint64_t>("18446744073709551615"), UINT64_MAX);
-  for (const char* text : {"", "-", "+1", "01", "-0", " 1", "1 ", "1.0", "9223372036854775808"}) {
+  EXPECT_EQ(parse_integer("999999999999999999"), 999'999'999'999'999'999);
+  EXPECT_EQ(parse_integer<std::uint8_t>("256"), std::nullopt);
+  for (const char* text :
+       {"", "-", "+1", "01", "-0", " 1", "1 ", "1.0", "1:", ":", "9223372036854775808"}) {
     EXPECT_EQ(parse_integer(text), std::nullopt) << text;
   }
 }

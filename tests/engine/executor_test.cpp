@@ -52,6 +52,40 @@ TEST_F(Executor, LogsAnExpiryBeforeTheCommandThatMetIt) {
   EXPECT_EQ(logged(), "MULTI\nDEL k\nINCR k\nEXEC");
 }
 
+TEST_F(Executor, AReadThatSharesLocksStillRemovesAnExpiredKey) {
+  run("MSET a 1 c 3");
+  run("SET b 2 PX 10");
+  logged();
+  server.clock.advance(11);
+  EXPECT_EQ(run("MGET a b c"), R"(["1", nil, "3"])");
+  EXPECT_EQ(logged(), "DEL b");
+  EXPECT_EQ(server.instance.stats.total(Counter::kKeyspaceHits), 2U);
+  EXPECT_EQ(server.instance.stats.total(Counter::kKeyspaceMisses), 1U);
+}
+
+TEST_F(Executor, UnionsDoNotWaitForOtherReaders) {
+  run("PFADD a 1 2");
+  run("PFADD b 2 3");
+  store::Transaction reader(server.instance.keyspace);
+  reader.declare("a");
+  reader.begin(server.clock.now(), store::Mode::kShared);
+  EXPECT_EQ(run("PFCOUNT a b"), "3");
+}
+
+TEST_F(Executor, KnowsEachCommandInAnyCaseAndByNoOtherName) {
+  const engine::CommandTable& table = server.instance.commands;
+  for (const engine::Command& row : table.rows()) {
+    EXPECT_EQ(table.find(to_upper(row.name)), &row);
+    for (std::size_t i = 0; i < row.name.size(); ++i) {
+      for (int bit = 0; bit < 8; ++bit) {
+        std::string name(row.name);
+        name[i] = static_cast<char>(name[i] ^ (1 << bit));
+        EXPECT_EQ(table.find(name) == &row, to_lower(name) == row.name) << quote(name);
+      }
+    }
+  }
+}
+
 TEST_F(Executor, MakesAReadWaitForTheWriteThatItSaw) {
   run("PFADD k a");
   TestClient reader(server.instance);
