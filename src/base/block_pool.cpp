@@ -13,6 +13,7 @@
 #include <new>
 #include <vector>
 
+#include "cardis/base/relaxed.h"
 #include "cardis/base/spin_mutex.h"
 
 namespace cardis {
@@ -26,8 +27,9 @@ constexpr bool kEnabled = true;
 #endif
 
 // Sparse sketches fall in the small classes. The large class is a dense sketch with its annex.
+constexpr std::size_t kFineStep = 16;
+constexpr std::size_t kFineUpTo = 128;
 constexpr std::size_t kStep = 32;
-constexpr std::size_t kSmallAbove = 128;
 constexpr std::size_t kSmallUpTo = 3072;
 /// One of malloc's sizes, so none rounds up into the class.
 constexpr std::size_t kLargeAbove = 10240;
@@ -40,6 +42,11 @@ constexpr std::size_t kRegion = std::size_t{64} << 20;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t step) {
   return (size + step - 1) / step * step;
+}
+
+constexpr std::size_t small_class_of(std::size_t size) {
+  if (size <= kFineUpTo) return (size - 1) / kFineStep;
+  return kFineUpTo / kFineStep + (size - kFineUpTo - 1) / kStep;
 }
 
 /// Hands out slabs of one size, aligned to that size. Address space is never unmapped, so that the
@@ -126,6 +133,7 @@ class alignas(64) SizeClass {
     auto* block = reinterpret_cast<char*>(slab.freed);
     if (block != nullptr) {
       slab.freed = slab.freed->next;
+      freed_ -= 1;
     } else {
       block = reinterpret_cast<char*>(&slab + 1) + slab.carved * block_size_;
       if (source_->slab_size() == kHugePage) prepare_pages(slab, block);
@@ -136,20 +144,35 @@ class alignas(64) SizeClass {
   }
 
   void free(char* block) noexcept {
-    char* start = block - (reinterpret_cast<std::uintptr_t>(block) & (source_->slab_size() - 1));
-    Slab& slab = *reinterpret_cast<Slab*>(start);
+    Slab& slab = slab_of(block);
     std::unique_lock lock(mutex_);
     slab.freed = new (block) FreeBlock{slab.freed};
+    freed_ += 1;
     // Going to the back gives a slab time to empty. Sketches that grew into a class together leave
     // it together, and newcomers placed among them would keep all their slabs resident.
     if (slab.in_use-- == blocks_per_slab_) with_room_.push_back(slab);
     if (slab.in_use > 0) return;
     with_room_.erase(with_room_.iterator_to(slab));
+    freed_ -= slab.carved;
     lock.unlock();
-    source_->give_back(start);
+    source_->give_back(reinterpret_cast<char*>(&slab));
+  }
+
+  std::size_t slack() const { return freed_ * block_size_; }
+
+  /// New blocks fill one slab after another, so moving all for which this holds empties the rest.
+  bool is_worth_moving(char* block) {
+    const Slab& slab = slab_of(block);
+    const std::lock_guard lock(mutex_);
+    return slab.in_use < blocks_per_slab_ - blocks_per_slab_ / 16 && &slab != &with_room_.front();
   }
 
  private:
+  Slab& slab_of(char* block) const {
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(block) & (source_->slab_size() - 1);
+    return *reinterpret_cast<Slab*>(block - offset);
+  }
+
   /// Faulting in a few blocks' pages with one call is much cheaper than taking a fault for each.
   static constexpr std::size_t kBlocksPerFault = 16;
 
@@ -172,19 +195,21 @@ class alignas(64) SizeClass {
   SlabSource* source_ = nullptr;
   std::size_t block_size_ = 0;
   std::size_t blocks_per_slab_ = 0;
+  Relaxed<std::size_t> freed_;
 };
 
 struct Pool {
   Pool() {
-    for (std::size_t i = 0; i < small.size(); ++i) {
-      small[i].set_up(small_slabs, kSmallAbove + (i + 1) * kStep);
+    for (std::size_t size = kFineStep; size <= kSmallUpTo;
+         size += size < kFineUpTo ? kFineStep : kStep) {
+      small[small_class_of(size)].set_up(small_slabs, size);
     }
     large.set_up(large_slabs, kLargeUpTo);
   }
 
   SlabSource small_slabs{kSmallSlab, 4};
   SlabSource large_slabs{kHugePage, 1};
-  std::array<SizeClass, (kSmallUpTo - kSmallAbove) / kStep> small;
+  std::array<SizeClass, small_class_of(kSmallUpTo) + 1> small;
   SizeClass large;
 };
 
@@ -196,8 +221,8 @@ Pool& instance() {
 
 /// Null for the sizes that malloc serves.
 SizeClass* class_for(std::size_t size) {
-  if (!kEnabled || size <= kSmallAbove) return nullptr;
-  if (size <= kSmallUpTo) return &instance().small[(size - kSmallAbove - 1) / kStep];
+  if (!kEnabled) return nullptr;
+  if (size <= kSmallUpTo) return &instance().small[small_class_of(size)];
   return size > kLargeAbove && size <= kLargeUpTo ? &instance().large : nullptr;
 }
 
@@ -205,7 +230,7 @@ SizeClass* class_for(std::size_t size) {
 /// then whole pages. Asking for it outright makes the spare room usable and the accounting true.
 std::size_t malloc_size_for(std::size_t size) {
   if (!kEnabled) return round_up(size, 8);
-  return round_up(size, std::clamp<std::size_t>(std::bit_floor(size) / 4, 16, 32 << 10));
+  return round_up(size, std::min<std::size_t>(std::bit_floor(size) / 4, 32 << 10));
 }
 
 }  // namespace
@@ -229,6 +254,17 @@ void free_block(Block block) noexcept {
 
 std::size_t block_pool_footprint() {
   return pool::instance().small_slabs.footprint() + pool::instance().large_slabs.footprint();
+}
+
+std::size_t block_pool_slack() {
+  std::size_t slack = pool::instance().large.slack();
+  for (const pool::SizeClass& size_class : pool::instance().small) slack += size_class.slack();
+  return slack;
+}
+
+bool is_worth_moving(Block block) {
+  pool::SizeClass* size_class = pool::class_for(block.size);
+  return size_class != nullptr && size_class->is_worth_moving(block.data);
 }
 
 }  // namespace cardis

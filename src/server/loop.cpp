@@ -35,6 +35,7 @@ Loop::Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house)
       context_(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO),  // a socket stays on its loop's thread
       poller_(context_, [this] { commit_turn(); }),
       executor_(instance),
+      compactor_(instance.keyspace),
       read_buffer_(kReadBufferSize),
       ticker_(context_) {
   inbox_->context_ = &context_;
@@ -125,7 +126,9 @@ void Loop::tick() {
 void Loop::keep_house() {
   const bool more_to_expire = executor_.expire_some();
   const bool more_to_trim = executor_.trim_some();
-  housekeeping_ = executor_.evict_some() || more_to_trim || more_to_expire;
+  // Memory that is about to expire is not worth moving.
+  const bool more_to_compact = !more_to_expire && compactor_.step();
+  housekeeping_ = executor_.evict_some() || more_to_trim || more_to_expire || more_to_compact;
   instance_.journal.commit();
   if (housekeeping_) asio::post(context_, [this] { keep_house(); });
 }

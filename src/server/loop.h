@@ -12,6 +12,7 @@
 #include "cardis/engine/executor.h"
 #include "cardis/resp/parser.h"
 #include "cardis/server/server.h"
+#include "cardis/store/compactor.h"
 #include "server/network.h"
 #include "server/poller.h"
 
@@ -35,7 +36,7 @@ class Loop {
     asio::io_context* context_ = nullptr;
   };
 
-  /// One loop of a server `keeps_house`: it expires and evicts keys in the background.
+  /// One loop of a server `keeps_house`: it expires, evicts and compacts in the background.
   Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house);
   ~Loop();
 
@@ -85,6 +86,7 @@ class Loop {
   Poller poller_;
   std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>();
   engine::Executor executor_;
+  store::Compactor compactor_;
   resp::Parser parser_;
   std::vector<char> read_buffer_;
 

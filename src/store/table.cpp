@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <utility>
@@ -22,8 +23,7 @@ constexpr Millis kSlotsPerSweepMilli = 2;
 /// How many slots ahead a walk starts to fetch entries.
 constexpr std::size_t kPrefetchDistance = 16;
 
-/// Four sizes to each doubling: those that the allocator offers. It keeps tables at least half
-/// full.
+/// Four sizes to each doubling, which keeps a growing table more than half full.
 std::uint32_t next_capacity(std::uint32_t capacity) {
   return std::max(capacity + std::bit_floor(capacity) / 4, kSmallestTable);
 }
@@ -31,7 +31,8 @@ std::uint32_t next_capacity(std::uint32_t capacity) {
 }  // namespace
 
 Table::~Table() {
-  for (const Slot& slot : std::span(slots_.get(), capacity_)) Entry::Owner owner(slot.entry());
+  for (const Slot& slot : std::span(slots_, capacity_)) Entry::Owner owner(slot.entry());
+  if (capacity_ > 0) free_block(block());
 }
 
 void Table::swap(Table& other) noexcept {
@@ -49,6 +50,12 @@ void Table::reserve(std::size_t count) {
   if (capacity != capacity_) resize(capacity);
 }
 
+std::size_t Table::compact() {
+  if (capacity_ == 0 || !is_worth_moving(block())) return 0;
+  resize(capacity_);
+  return block().size;
+}
+
 Entry& Table::insert(std::uint32_t position, Entry::Owner entry) {
   const Slot slot(position, entry.get());
   if (slot.entry() != entry.get()) throw std::logic_error("an entry's address does not fit a slot");
@@ -59,7 +66,7 @@ Entry& Table::insert(std::uint32_t position, Entry::Owner entry) {
 }
 
 Entry::Owner Table::extract(std::uint32_t position, const Entry& entry) {
-  auto hole = static_cast<std::size_t>(&slot_of(position, entry) - slots_.get());
+  auto hole = static_cast<std::size_t>(&slot_of(position, entry) - slots_);
   Entry::Owner owner(slots_[hole].entry());
   for (std::size_t i = wrap(hole + 1); !slots_[i].empty(); i = wrap(i + 1)) {
     const bool probed_past_hole = distance(home(slots_[i].position()), i) >= distance(hole, i);
@@ -135,11 +142,15 @@ void Table::place(Slot slot) {
 }
 
 void Table::resize(std::uint32_t capacity) {
-  const auto old_slots = std::exchange(slots_, std::make_unique<Slot[]>(capacity));
-  const std::size_t old_capacity = std::exchange(capacity_, capacity);
-  for (const Slot& slot : std::span(old_slots.get(), old_capacity)) {
+  const Block old_block = block();
+  const std::span old_slots(slots_, capacity_);
+  slots_ = BlockAllocator<Slot>().allocate(capacity);
+  capacity_ = capacity;
+  std::uninitialized_default_construct_n(slots_, capacity);
+  for (const Slot slot : old_slots) {
     if (!slot.empty()) place(slot);
   }
+  if (!old_slots.empty()) free_block(old_block);
 }
 
 }  // namespace cardis::store

@@ -47,6 +47,12 @@ char* String::overwrite(std::size_t new_size, std::size_t room_for_annex) {
   return data_keeping_annex();
 }
 
+std::size_t String::compact() {
+  if (!on_heap() || !is_worth_moving({storage_.heap.data, storage_.heap.capacity})) return 0;
+  move_to_block(storage_.heap.capacity);
+  return storage_.heap.capacity;
+}
+
 char* String::attach_annex(std::uint8_t tag, std::uint16_t annex_size) {
   drop_annex();
   if (!on_heap() || size() + annex_size > room()) move_to_block(size() + annex_size);

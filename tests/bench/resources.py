@@ -16,22 +16,34 @@ from harness.load import Load
 
 
 def memory(rig: Rig) -> Iterator[Row]:
-    def bytes_per_key(visitors: int, keys: int, kind: str) -> float:
+    def bytes_per_key(visitors: int, keys: int, at_once: bool, kind: str) -> float:
         def fill(prefix: str, count: int) -> int:
-            commands = f"PFADD {prefix}:{{i}} {ids(visitors)}; EXPIRE {prefix}:{{i}} 86400"
-            Load(commands, count, depth=max(1, 64 // visitors), connections=2).run(server)
-            time.sleep(0.5)  # for the connections' buffers to go, and tables to finish growing
+            key = f"{prefix}:{{{'i' if at_once else 'rand'}%{count}}}"
+            each = visitors if at_once else 1
+            commands = f"PFADD {key} {ids(each)}; EXPIRE {key} 86400"
+            operations = count * visitors // each
+            Load(commands, operations, depth=max(1, 64 // each), connections=2).run(server)
+            time.sleep(2)  # for buffers to go, and freed memory to be returned
             return server.resident_bytes()
 
         with rig.server(kind, wrapper=()) as server:
             before = fill("warm-up", 100)  # leaves out what a server allocates only once
             return (fill("uv", keys) - before) / keys
 
-    for visitors, keys in [(1, 400_000), (20, 100_000), (500, 20_000), (5000, 4000)]:
+    for visitors, keys, at_once in [
+        (1, 400_000, True),
+        (20, 100_000, True),
+        (500, 20_000, True),
+        (5000, 4000, True),
+        (20, 100_000, False),
+        (500, 20_000, False),
+    ]:
         name = f"{visitors:,} id{'s' * (visitors > 1)} in each of {keys:,} keys"
+        name += "" if at_once else ", arriving one by one at random"
         if rig.wants(name):
+            sample = partial(bytes_per_key, visitors, rig.count(keys), at_once)
             with ThreadPoolExecutor() as pool:  # nothing is timed, so they need not take turns
-                sizes = pool.map(partial(bytes_per_key, visitors, rig.count(keys)), rig.kinds)
+                sizes = pool.map(sample, rig.kinds)
             yield Row(name, dict(zip(rig.kinds, sizes, strict=True)), size, target=1.1)
 
 
@@ -78,6 +90,7 @@ def threads(rig: Rig) -> Iterator[list[str]]:
     for name, setup, load, target in [
         ("PFCOUNT of 30 among 900 dense keys", dense_sketches("day", 900), unions, 1.6),
         (HOT_PFADD.name, HOT_PFADD.setup, HOT_PFADD.run, 1.0),
+        ("PING, which takes no lock", [], replace(HOT_PFADD.run, commands="PING"), None),
     ]:
         if rig.wants(name):
             samples = rig.take_turns(partial(sample, setup, load.scaled(rig.scale)))

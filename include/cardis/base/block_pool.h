@@ -2,10 +2,10 @@
 
 #include <cstddef>
 
-/// Memory for stored values. General allocators round a request up by as much as a quarter, which
-/// at the sizes of sketches is most of what can be saved. Those sizes come from slabs with finer
-/// classes, and empty slabs go back to the system. Other sizes come from malloc, as all do under a
-/// sanitizer. Thread-safe.
+/// Memory for stored values and tables. General allocators round a request up by as much as a
+/// quarter, which at the sizes of sketches is most of what can be saved. Those sizes come from
+/// slabs with finer classes, and empty slabs go back to the system. Other sizes come from malloc,
+/// as all do under a sanitizer. Thread-safe.
 namespace cardis {
 
 struct Block {
@@ -35,5 +35,9 @@ struct BlockAllocator {
 
 /// The bytes in slabs that have not been given back to the system, whether in use or not.
 std::size_t block_pool_footprint();
+/// The part of that which lies in freed blocks.
+std::size_t block_pool_slack();
+/// Whether replacing the block with a new one would help to empty a slab.
+bool is_worth_moving(Block block);
 
 }  // namespace cardis

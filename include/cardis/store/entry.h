@@ -46,6 +46,7 @@ class Entry {
   std::size_t memory_usage() const;
 
  private:
+  friend class Compactor;
   friend class Snapshot;
   friend class Table;
   friend class Transaction;

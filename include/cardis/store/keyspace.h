@@ -41,6 +41,7 @@ class Keyspace {
   std::size_t snapshot_backlog() const { return snapshot_backlog_.load(std::memory_order_relaxed); }
 
  private:
+  friend class Compactor;
   friend class Prefetcher;
   friend class Snapshot;
   friend class StripeLocks;

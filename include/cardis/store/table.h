@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <vector>
 
+#include "cardis/base/block_pool.h"
 #include "cardis/base/bytes.h"
 #include "cardis/base/clock.h"
 #include "cardis/base/function_ref.h"
@@ -48,6 +48,8 @@ class Table {
     return slot ? slot->entry() : nullptr;
   }
   void reserve(std::size_t count);
+  /// Moves the slots if that helps the block pool to give memory back. Returns the bytes moved.
+  std::size_t compact();
   /// The key must be absent, and the entry have no deadline yet.
   Entry& insert(std::uint32_t position, Entry::Owner entry);
   Entry::Owner extract(std::uint32_t position, const Entry& entry);
@@ -128,8 +130,10 @@ class Table {
   Slot& slot_of(std::uint32_t position, const Entry& entry) const;
   void place(Slot slot);
   void resize(std::uint32_t capacity);
+  Block block() const { return {reinterpret_cast<char*>(slots_), capacity_ * sizeof(Slot)}; }
 
-  std::unique_ptr<Slot[]> slots_;
+  /// From the block pool.
+  Slot* slots_ = nullptr;
   std::uint32_t capacity_ = 0;
   Relaxed<std::uint32_t> size_;
   Relaxed<std::uint32_t> volatile_size_;

@@ -52,6 +52,10 @@ class String {
     return data_keeping_annex();
   }
 
+  /// Moves the bytes, and any annex, if that helps the block pool to give memory back. Returns
+  /// the size of the block moved.
+  std::size_t compact();
+
   /// Zero if there is no annex.
   std::uint8_t annex_tag() const { return on_heap() ? storage_.heap.annex_tag : 0; }
   /// Requires an annex. It is aligned to 8 bytes if its size is a multiple of 8.
