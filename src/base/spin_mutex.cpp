@@ -6,6 +6,7 @@
 
 #include <climits>
 #include <ctime>
+#include <thread>
 
 namespace cardis {
 namespace {
@@ -42,6 +43,8 @@ void SpinMutex::wait_until(FunctionRef<bool()> acquired) {
   for (has_sleepers_ = true; !acquired(); has_sleepers_ = true) {
     if (const std::uint32_t state = state_; state != 0) {
       syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, &kLongestSleep, nullptr, 0);
+    } else {
+      std::this_thread::yield();  // a writer is waking up to take it
     }
   }
 }

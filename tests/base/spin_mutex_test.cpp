@@ -38,6 +38,8 @@ TEST(ConcurrentSpinMutex, AWaitingWriterKeepsNewReadersOut) {
   EXPECT_TRUE(refused);
   EXPECT_FALSE(written);
   mutex.unlock_shared();
+  const std::shared_lock again(mutex);
+  EXPECT_TRUE(written);
 }
 
 TEST(ConcurrentSpinMutex, ReadersNeverSeeHalfAWrite) {

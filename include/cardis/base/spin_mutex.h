@@ -8,7 +8,7 @@
 namespace cardis {
 
 /// A small mutex for short critical sections: it spins for a moment, then sleeps. Readers may share
-/// it, but do not join others while a writer waits.
+/// it, but a writer that has waited for readers goes before the next of them.
 class SpinMutex {
  public:
   bool try_lock() {
@@ -32,9 +32,7 @@ class SpinMutex {
 
   bool try_lock_shared() {
     std::uint32_t readers = state_.load(std::memory_order_relaxed);
-    if (readers == kWriter || (readers > 0 && writer_waits_.load(std::memory_order_relaxed))) {
-      return false;
-    }
+    if (readers == kWriter || writer_waits_.load(std::memory_order_relaxed)) return false;
     return state_.compare_exchange_strong(readers, readers + 1, std::memory_order_acquire,
                                           std::memory_order_relaxed);
   }
