@@ -79,7 +79,8 @@ bool PolledSocket::watch(std::uint32_t events) {
   int operation = events == 0 ? EPOLL_CTL_DEL : EPOLL_CTL_MOD;
   if (watched_ == 0) operation = EPOLL_CTL_ADD;
   epoll_event event{.events = events, .data = {.ptr = this}};
-  if (::epoll_ctl(poller_.epoll_.native_handle(), operation, descriptor_, &event) != 0) return false;
+  const int epoll = poller_.epoll_.native_handle();
+  if (::epoll_ctl(epoll, operation, descriptor_, &event) != 0) return false;
   watched_ = events;
   return true;
 }

@@ -66,7 +66,7 @@ class PolledSocket {
   Transfer read_some(std::span<char> room);
   Transfer write_some(std::string_view bytes);
 
-  // Each asks for one call of Owner::on_ready(). They return false if the kernel has no room for it.
+  // Each asks for one call of Owner::on_ready(). They fail if the kernel has no room for it.
   [[nodiscard]] bool await_readable();
   [[nodiscard]] bool await_writable();
   bool awaits_writable() const;

@@ -37,9 +37,9 @@ Snapshot::~Snapshot() {
 void Snapshot::skip_the_rest() {
   for (; source_ < replaced_.size(); ++source_, stripe_ = 0) {
     for (; stripe_ < kStripeCount; ++stripe_) {
+      const std::lock_guard lock(keyspace_.stripes_[stripe_].mutex);
       const Table& table = keyspace_.table(static_cast<int>(source_), stripe_);
-      locks_.visit(stripe_,
-                   [&] { table.scan(0, SIZE_MAX, [&](Entry& entry) { entry.epoch_ = epoch_; }); });
+      table.scan(0, SIZE_MAX, [&](Entry& entry) { entry.epoch_ = epoch_; });
     }
   }
 }

@@ -147,8 +147,10 @@ Histogram condensed_histogram_kernel(std::span<const uint8_t> registers) {
   constexpr int kNear = 8;
   constexpr int kFar = 15;
   alignas(16) static constexpr uint8_t kAsNear[16] = {128, 64, 32, 16, 8, 4, 2, 1};
-  alignas(16) static constexpr uint8_t kAsFar[16] = {0, 0, 0, 0, 0, 0, 0, 0, 64, 32, 16, 8, 4, 2, 1};
-  const int highest_exact = std::numeric_limits<double>::digits - std::countr_zero(registers.size());
+  alignas(16) static constexpr uint8_t kAsFar[16] = {0,  0,  0,  0, 0, 0, 0, 0,
+                                                     64, 32, 16, 8, 4, 2, 1};
+  const int highest_exact =
+      std::numeric_limits<double>::digits - std::countr_zero(registers.size());
   const auto lowest = static_cast<uint8_t>(lowest_value(registers));
   if (lowest + kFar > highest_exact) return histogram_kernel(registers);
 
@@ -165,7 +167,8 @@ Histogram condensed_histogram_kernel(std::span<const uint8_t> registers) {
       lowest_seen = hn::Sub(lowest_seen, is_lowest);
       highest = hn::Max(highest, values);
       // The lowest value wraps around. Like those beyond kFar, it looks up the tables' last zero.
-      const auto index = hn::Min(hn::Sub(values, hn::Set(kBytes, lowest + 1)), hn::Set(kBytes, kFar));
+      const auto index =
+          hn::Min(hn::Sub(values, hn::Set(kBytes, lowest + 1)), hn::Set(kBytes, kFar));
       const auto weigh = [&](const uint8_t* table) HWY_ATTR {
         return hn::SumsOf8(hn::TableLookupBytes(hn::LoadDup128(kBytes, table), index));
       };
@@ -175,7 +178,9 @@ Histogram condensed_histogram_kernel(std::span<const uint8_t> registers) {
     at_lowest = hn::Add(at_lowest, hn::SumsOf8(lowest_seen));
     const auto excess = hn::SaturatedSub(highest, hn::Set(kBytes, lowest + kFar));
     if (hn::AllTrue(kBytes, hn::Eq(excess, hn::Zero(kBytes)))) continue;
-    for (size_t i = 0; i < kBlock; i += kWidth) count_stragglers(block + i, lowest + kFar, histogram);
+    for (size_t i = 0; i < kBlock; i += kWidth) {
+      count_stragglers(block + i, lowest + kFar, histogram);
+    }
   }
 
   const auto beyond_exact = std::span(histogram).subspan(highest_exact + 1);

@@ -190,7 +190,7 @@ class PackedWriter {
   ByteVector held_;
 };
 
-/// Reads `kCount` sources of `size` bytes side by side. With their number fixed, all their addresses
+/// Reads `kCount` sources of `size` bytes side by side. With their number fixed, their addresses
 /// stay in the CPU's registers. At the two edges it loads no bytes but theirs.
 template <class Sink, size_t kCount>
 void merge_group(uint8_t* out, const uint8_t* const* group, size_t size) {
@@ -238,8 +238,8 @@ HWY_INLINE ByteVector pack_vector(const uint8_t* registers) {
   const auto pairs = hn::BitCast(kPairs, hn::LoadU(kBytes, registers));
   const auto twelves = hn::BitCast(kQuads, hn::Or(hn::And(pairs, hn::Set(kPairs, 63)),
                                                   hn::ShiftLeft<6>(hn::ShiftRight<8>(pairs))));
-  return from_triples(hn::OrAnd(hn::ShiftLeft<12>(hn::ShiftRight<16>(twelves)), twelves,
-                                hn::Set(kQuads, 0xfff)));
+  return from_triples(
+      hn::OrAnd(hn::ShiftLeft<12>(hn::ShiftRight<16>(twelves)), twelves, hn::Set(kQuads, 0xfff)));
 }
 
 void pack_kernel(std::span<const uint8_t> registers, uint8_t* packed) {
