@@ -51,7 +51,8 @@ std::string flags_of(const Session::Status& status) {
   return flags.empty() ? "N" : flags;
 }
 
-/// A line of CLIENT LIST. The session may belong to another thread.
+/// A line of CLIENT LIST. The session may belong to another thread. The fields that are always 0
+/// describe parts that a connection here lacks, and redis-py 4 fails without them.
 std::string describe(const Session& session, Millis now) {
   const Session::Status& status = session.status;
   const auto seconds_since = [&](Millis time) { return std::max<Millis>(now - time, 0) / 1000; };
@@ -59,9 +60,8 @@ std::string describe(const Session& session, Millis now) {
   const std::lock_guard lock(session.labels_mutex);
   return fmt::format(
       "id={} addr={} laddr={} fd={} name={} age={} idle={} flags={} db={} sub={} psub=0 ssub=0 "
-      "multi={} watch={} qbuf={} multi-mem={} omem={} tot-mem={} cmd={} user={} resp={} "
-      "lib-name={} "
-      "lib-ver={} tot-cmds={}\n",
+      "multi={} watch={} qbuf={} qbuf-free=0 argv-mem=0 multi-mem={} obl=0 oll=0 omem={} "
+      "tot-mem={} cmd={} user={} resp={} lib-name={} lib-ver={} tot-cmds={}\n",
       session.id, session.address, session.local_address, session.socket, session.labels.name,
       seconds_since(session.connected_at),
       seconds_since(std::max(session.connected_at, status.active_at.get())), flags_of(status),

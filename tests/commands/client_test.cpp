@@ -29,8 +29,9 @@ TEST_F(Client, InfoDescribesTheConnection) {
   EXPECT_EQ(
       bulk("CLIENT INFO"),
       "id=1 addr=127.0.0.1:50000 laddr=127.0.0.1:6379 fd=-1 name=app age=5 idle=0 flags=N db=3 "
-      "sub=0 psub=0 ssub=0 multi=-1 watch=0 qbuf=0 multi-mem=0 omem=0 tot-mem=0 cmd=client|info "
-      "user=default resp=2 lib-name=redis-py lib-ver=7.4 tot-cmds=4\n");
+      "sub=0 psub=0 ssub=0 multi=-1 watch=0 qbuf=0 qbuf-free=0 argv-mem=0 multi-mem=0 obl=0 oll=0 "
+      "omem=0 tot-mem=0 cmd=client|info user=default resp=2 lib-name=redis-py lib-ver=7.4 "
+      "tot-cmds=4\n");
   EXPECT_EQ(other.run("CLIENT ID"), "2");
 }
 

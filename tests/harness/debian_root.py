@@ -36,7 +36,8 @@ class Root:
 
     def command(self, words: Sequence[str], environment: Sequence[str] = ()) -> list[str]:
         """What runs `words` inside. Its mounts are private, and go when it ends."""
-        mount = 'mount -t proc proc "$0/proc" && exec "$@"'
+        terminals = 'mount -t devpts -o ptmxmode=666 devpts "$0/dev/pts"'
+        mount = f'mount -t proc proc "$0/proc" && {terminals} && exec "$@"'
         outside = ["unshare", "--mount", "sh", "-c", mount, str(self.path)]
         enter = ["chroot", f"--userspec={self.user}", str(self.path)]
         inside = ["env", "-i", "-C", self.workdir, *_ENVIRONMENT, *environment]
