@@ -22,8 +22,8 @@ class Call;
 using Flags = std::uint32_t;
 /// Changes data, so it is refused where writes are.
 constexpr Flags kWrite = 1U << 0;
-/// Reads keys. Its lookups count as keyspace hits and misses. Unless it is kFast and names one key,
-/// it shares its locks with other such reads, and may be started over.
+/// Reads keys. Its lookups count as keyspace hits and misses. Outside EXEC, it shares its locks and
+/// may be started over, if it is not kFast or is given a list of keys.
 constexpr Flags kReadOnly = 1U << 1;
 /// May take more memory, so it evicts, or is refused, above maxmemory.
 constexpr Flags kDenyOom = 1U << 2;

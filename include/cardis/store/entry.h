@@ -18,7 +18,7 @@ constexpr Millis kNoDeadline = std::numeric_limits<Millis>::min();
 /// the next finds them all in another.
 enum class Epoch : std::uint32_t { kNone, kOdd, kEven };
 
-/// A key with its value and deadline, in one allocation. Only a Transaction changes it.
+/// A key with its value and deadline, in one allocation. Only a Transaction changes those.
 class Entry {
  public:
   struct Deleter {
