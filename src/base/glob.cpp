@@ -1,10 +1,9 @@
 #include "cardis/base/glob.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <bitset>
+#include <format>
 
 #include "cardis/base/error.h"
 
@@ -70,7 +69,7 @@ ByteSet take_glob_position(std::string_view& rest, Glob::Case letter_case) {
 
 Glob::Glob(std::string_view pattern, Case letter_case) {
   if (pattern.size() > kMaxPatternSize) {
-    throw InvalidInput(fmt::format("pattern is longer than {} bytes", kMaxPatternSize));
+    throw InvalidInput(std::format("pattern is longer than {} bytes", kMaxPatternSize));
   }
   words_ = pattern.size() / kGlobWordBits + 1;
   accepted_.resize(256 * words_);

@@ -1,6 +1,6 @@
 #include "cardis/base/text.h"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace cardis {
 namespace {
@@ -88,7 +88,7 @@ std::string quote(std::string_view bytes) {
     } else if (c >= ' ' && c <= '~') {
       quoted += c;
     } else {
-      quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
+      quoted += std::format("\\x{:02x}", static_cast<unsigned char>(c));
     }
   }
   return quoted + '"';

@@ -1,6 +1,6 @@
-#include <fmt/core.h>
 
 #include <algorithm>
+#include <format>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,7 +38,7 @@ ClientKind parse_kind(std::string_view word) {
   if (name == "replica" || name == "slave") return ClientKind::kReplica;
   if (name == "master") return ClientKind::kPrimary;
   if (name == "pubsub") return ClientKind::kSubscriber;
-  throw CommandError(fmt::format("ERR Unknown client type '{}'", word));
+  throw CommandError(std::format("ERR Unknown client type '{}'", word));
 }
 
 std::string flags_of(const Session::Status& status) {
@@ -58,7 +58,7 @@ std::string describe(const Session& session, Millis now) {
   const auto seconds_since = [&](Millis time) { return std::max<Millis>(now - time, 0) / 1000; };
   const Command* last_command = status.last_command;
   const std::lock_guard lock(session.labels_mutex);
-  return fmt::format(
+  return std::format(
       "id={} addr={} laddr={} fd={} name={} age={} idle={} flags={} db={} sub={} psub=0 ssub=0 "
       "multi={} watch={} qbuf={} qbuf-free=0 argv-mem=0 multi-mem={} obl=0 oll=0 omem={} "
       "tot-mem={} cmd={} user={} resp={} lib-name={} lib-ver={} tot-cmds={}\n",
@@ -89,7 +89,7 @@ void setinfo(Call& call) {
   const std::string_view attribute = call.args.peek();
   const bool is_name = call.args.eat("lib-name");
   if (!is_name && !call.args.eat("lib-ver")) {
-    throw CommandError(fmt::format("ERR Unrecognized option '{}'", attribute));
+    throw CommandError(std::format("ERR Unrecognized option '{}'", attribute));
   }
   set_label(call.session,
             is_name ? &Session::Labels::library_name : &Session::Labels::library_version,
@@ -139,7 +139,7 @@ Filter take_kill_filter(Call& call) {
     } else if (name == "laddr") {
       filter.local_address = value;
     } else if (name == "user") {
-      if (value != kOnlyUser) throw CommandError(fmt::format("ERR No such user '{}'", value));
+      if (value != kOnlyUser) throw CommandError(std::format("ERR No such user '{}'", value));
     } else if (name == "maxage") {
       filter.least_age = parse_integer(value);
       if (!filter.least_age) throw CommandError("ERR maxage is not an integer or out of range");

@@ -1,5 +1,5 @@
-#include <fmt/core.h>
 
+#include <format>
 #include <optional>
 
 #include "cardis/engine/executor.h"
@@ -61,7 +61,7 @@ Greeting take_greeting(Arguments& args, int current_protocol) {
       greeting.name = checked_label(args.take());
     } else {
       // A stray word after AUTH may be the rest of a password that has a space in it.
-      throw CommandError(fmt::format("ERR Syntax error in HELLO option '{}'",
+      throw CommandError(std::format("ERR Syntax error in HELLO option '{}'",
                                      greeting.credentials.empty() ? args.peek() : "(redacted)"));
     }
   }

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
 #include <murmurhash.h>
 
 #include <array>
 #include <cstdint>
+#include <format>
 
 #include "cardis/base/bytes.h"
 #include "cardis/engine/instance.h"
@@ -52,7 +52,7 @@ class Digest {
     ++keys_;
   }
 
-  std::string hex() const { return fmt::format("{:016x}{:016x}{:08x}", sum_[0], sum_[1], keys_); }
+  std::string hex() const { return std::format("{:016x}{:016x}{:08x}", sum_[0], sum_[1], keys_); }
 
  private:
   void append_number(std::int64_t number) {

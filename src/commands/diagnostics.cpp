@@ -1,6 +1,6 @@
-#include <fmt/core.h>
 
 #include <cstdint>
+#include <format>
 #include <string>
 
 #include "cardis/engine/instance.h"
@@ -14,7 +14,7 @@ void expect_at_most_one_argument(const Call& call) {
   if (call.args.remaining() <= 1) return;
   const Args words = call.args.all();
   throw CommandError(
-      fmt::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
+      std::format("ERR unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.",
                   words[1], to_upper(words[0])));
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <format>
 #include <fstream>
 
 #include "cardis/config/command_line.h"
@@ -15,18 +16,18 @@
 namespace cardis::commands {
 
 void InfoWriter::section(std::string_view title) {
-  text_ += fmt::format("{}# {}\r\n", text_.empty() ? "" : "\r\n", title);
+  text_ += std::format("{}# {}\r\n", text_.empty() ? "" : "\r\n", title);
 }
 
 void InfoWriter::line(std::string_view name, std::string value) {
   std::replace_if(value.begin(), value.end(), [](char c) { return c == '\r' || c == '\n'; }, ' ');
-  text_ += fmt::format("{}:{}\r\n", name, value);
+  text_ += std::format("{}:{}\r\n", name, value);
 }
 
 namespace info {
 namespace {
 
-std::string two_decimals(double value) { return fmt::format("{:.2f}", value); }
+std::string two_decimals(double value) { return std::format("{:.2f}", value); }
 
 double ratio(std::uint64_t part, std::uint64_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
@@ -34,7 +35,7 @@ double ratio(std::uint64_t part, std::uint64_t whole) {
 
 /// Writes `name` and, as in "1.50M", `name_human`.
 void write_bytes(InfoWriter& out, const std::string& name, std::size_t bytes) {
-  std::string human = fmt::format("{}B", bytes);
+  std::string human = std::format("{}B", bytes);
   std::size_t unit = 1;
   for (const char letter : std::string_view("KMGTP")) {
     unit *= 1024;
@@ -62,7 +63,7 @@ void write_server(Call& call, InfoWriter& out) {
   out.field("server_name", "cardis");
   out.field("cardis_version", config::product_version());
   out.field("redis_mode", "standalone");
-  out.field("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
+  out.field("os", std::format("{} {} {}", system.sysname, system.release, system.machine));
   out.field("arch_bits", 8 * sizeof(void*));
   out.field("process_id", ::getpid());
   out.field("run_id", instance.run_id);
@@ -147,7 +148,7 @@ void write_cpu(Call&, InfoWriter& out) {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
   const auto seconds = [](timeval time) {
-    return fmt::format("{}.{:06}", time.tv_sec, time.tv_usec);
+    return std::format("{}.{:06}", time.tv_sec, time.tv_usec);
   };
   out.field("used_cpu_sys", seconds(usage.ru_stime));
   out.field("used_cpu_user", seconds(usage.ru_utime));
@@ -160,8 +161,8 @@ void write_commandstats(Call& call, InfoWriter& out) {
     const std::uint64_t rejected = totals.of(row, CommandCounter::kRejected);
     const std::uint64_t nanoseconds = totals.of(row, CommandCounter::kNanoseconds);
     if (calls == 0 && rejected == 0) continue;
-    out.field(fmt::format("cmdstat_{}", row.name),
-              fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
+    out.field(std::format("cmdstat_{}", row.name),
+              std::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
                           calls, nanoseconds / 1000, ratio(nanoseconds, calls) / 1000, rejected,
                           totals.of(row, CommandCounter::kFailed).get()));
   }
@@ -169,7 +170,7 @@ void write_commandstats(Call& call, InfoWriter& out) {
 
 void write_errorstats(Call& call, InfoWriter& out) {
   for (const auto& [code, count] : call.instance.stats.errors()) {
-    out.field("errorstat_" + code, fmt::format("count={}", count));
+    out.field("errorstat_" + code, std::format("count={}", count));
   }
 }
 
@@ -181,8 +182,8 @@ void write_keyspace(Call& call, InfoWriter& out) {
     const auto [keys, with_deadline] = keyspace.count(db);
     if (keys == 0) continue;
     // Parsers expect avg_ttl. Redis too reports 0 when it has no estimate.
-    out.field(fmt::format("db{}", db),
-              fmt::format("keys={},expires={},avg_ttl=0", keys, with_deadline));
+    out.field(std::format("db{}", db),
+              std::format("keys={},expires={},avg_ttl=0", keys, with_deadline));
   }
 }
 

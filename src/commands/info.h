@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include <format>
 #include <string>
 #include <string_view>
 
@@ -17,7 +16,7 @@ class InfoWriter {
   /// A bool is written as 0 or 1.
   template <class Value>
   void field(std::string_view name, const Value& value) {
-    line(name, fmt::format("{}", value));
+    line(name, std::format("{}", value));
   }
   void field(std::string_view name, bool value) { line(name, value ? "1" : "0"); }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <format>
 
 #include "cardis/replication/node.h"
 #include "commands/info.h"
@@ -53,8 +54,8 @@ void write_replicas(Call& call, InfoWriter& out, const replication::Status& stat
   }
   for (std::size_t i = 0; i < status.replicas.size(); ++i) {
     const replication::ReplicaStatus& replica = status.replicas[i];
-    out.field(fmt::format("slave{}", i),
-              fmt::format("ip={},port={},state={},offset={},lag={}", replica.ip, replica.port,
+    out.field(std::format("slave{}", i),
+              std::format("ip={},port={},state={},offset={},lag={}", replica.ip, replica.port,
                           kStates.at(static_cast<std::size_t>(replica.state)), replica.acknowledged,
                           seconds_since(call, replica.acknowledged_at)));
   }

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <format>
 #include <optional>
 #include <string>
 
@@ -72,7 +72,7 @@ void introduce(replication::Introduction& replica, std::string_view option,
   } else if (name == "rdb-only") {
     replica.snapshot_only = to_integer(value) != 0;
   } else if (name != "version") {
-    throw CommandError(fmt::format("ERR Unrecognized REPLCONF option: {}", option.substr(0, 128)));
+    throw CommandError(std::format("ERR Unrecognized REPLCONF option: {}", option.substr(0, 128)));
   }
 }
 

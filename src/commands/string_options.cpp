@@ -1,10 +1,10 @@
 #include "commands/string_options.h"
 
-#include <fmt/core.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <bit>
+#include <format>
 
 namespace cardis::commands::strings {
 namespace {
@@ -44,7 +44,7 @@ Options::Flags take_option(Arguments& args, Options& options) {
 }  // namespace
 
 std::string digest_of(std::string_view bytes) {
-  return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
+  return std::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size()));
 }
 
 std::optional<Comparison> Comparison::eat(Arguments& args) {

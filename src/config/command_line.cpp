@@ -1,8 +1,7 @@
 #include "cardis/config/command_line.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
+#include <format>
 #include <span>
 
 #include "cardis/base/error.h"
@@ -26,7 +25,7 @@ std::string indented_paragraph(std::string_view text) {
   std::string paragraph;
   while (!text.empty()) {
     const std::size_t length = text.size() <= kWidth ? text.size() : text.rfind(' ', kWidth);
-    paragraph += fmt::format("      {}\n", text.substr(0, length));
+    paragraph += std::format("      {}\n", text.substr(0, length));
     text.remove_prefix(std::min(length + 1, text.size()));
   }
   return paragraph;
@@ -35,9 +34,9 @@ std::string indented_paragraph(std::string_view text) {
 std::string help_text() {
   std::string help(kUsage);
   for (const OptionGroup& group : option_groups()) {
-    help += fmt::format("\n{}:\n", group.title);
+    help += std::format("\n{}:\n", group.title);
     for (const Option& option : group.options) {
-      help += fmt::format("  --{} <{}>  (default: {})\n{}", option.name, option.field.syntax,
+      help += std::format("  --{} <{}>  (default: {})\n{}", option.name, option.field.syntax,
                           option.spell({}), indented_paragraph(option.summary));
     }
   }
@@ -69,7 +68,7 @@ std::vector<Words> group_options(std::span<const std::string_view> arguments) {
 std::string absolute_directory(const std::string& dir) {
   std::error_code error;
   const auto directory = weakly_canonical(std::filesystem::current_path() / dir, error);
-  if (error) throw InvalidInput(fmt::format("dir {}: {}", quote(dir), error.message()));
+  if (error) throw InvalidInput(std::format("dir {}: {}", quote(dir), error.message()));
   return (directory / "").parent_path();  // without a trailing slash
 }
 
@@ -81,7 +80,7 @@ Startup read_command_line(int argc, const char* const* argv) {
   const std::string_view first = all.empty() ? "" : all.front();
   if (first == "--help" || first == "-h") return {.output = help_text()};
   if (first == "--version" || first == "-v") {
-    return {.output = fmt::format("cardis-server {}\n", product_version())};
+    return {.output = std::format("cardis-server {}\n", product_version())};
   }
 
   Startup startup;

@@ -1,8 +1,7 @@
 #include "cardis/config/config.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "cardis/base/error.h"
@@ -16,7 +15,7 @@ namespace {
 
 InvalidInput set_failure(std::string_view name, std::string_view reason) {
   return InvalidInput(
-      fmt::format("CONFIG SET failed (possibly related to argument '{}') - {}", name, reason));
+      std::format("CONFIG SET failed (possibly related to argument '{}') - {}", name, reason));
 }
 
 /// The option of each assignment, if a client may set them all.
@@ -27,7 +26,7 @@ std::vector<const Option*> settable_options(std::span<const Assignment> assignme
     const Option* option = find_option(name);
     if (option == nullptr) {
       throw InvalidInput(
-          fmt::format("Unknown option or number of arguments for CONFIG SET - '{}'", name));
+          std::format("Unknown option or number of arguments for CONFIG SET - '{}'", name));
     }
     if (option->change == Change::kAtStart) throw set_failure(name, "can't set immutable config");
     if (option->change == Change::kProtected) throw set_failure(name, "can't set protected config");

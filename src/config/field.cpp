@@ -1,10 +1,9 @@
 #include "config/field.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <format>
 #include <utility>
 
 #include "cardis/base/error.h"
@@ -40,7 +39,7 @@ Words list_items(const Words& words) {
 
 std::int64_t within(std::int64_t value, std::int64_t min, std::int64_t max) {
   if (value < min || value > max) {
-    throw InvalidInput(fmt::format("argument must be between {} and {} inclusive", min, max));
+    throw InvalidInput(std::format("argument must be between {} and {} inclusive", min, max));
   }
   return value;
 }
@@ -132,7 +131,7 @@ Field flag(bool Settings::* member) {
 
 Field number(std::int64_t Settings::* member, std::int64_t min, std::int64_t max) {
   const auto parse = [=](const Words& words) { return parse_number(only_word(words), min, max); };
-  return make_field(member, max < kLargestInt ? fmt::format("{}..{}", min, max) : "number", parse,
+  return make_field(member, max < kLargestInt ? std::format("{}..{}", min, max) : "number", parse,
                     kDecimal);
 }
 
@@ -166,7 +165,7 @@ Field permissions(std::uint32_t Settings::* member) {
     return mode;
   };
   return make_field(member, "octal", parse,
-                    [](std::uint32_t mode) { return fmt::format("{:o}", mode); });
+                    [](std::uint32_t mode) { return std::format("{:o}", mode); });
 }
 
 Field password(std::string Settings::* member) {

@@ -1,12 +1,12 @@
 #include "config/loader.h"
 
-#include <fmt/core.h>
 #include <glob.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <format>
 #include <fstream>
 #include <numeric>
 #include <system_error>
@@ -47,7 +47,7 @@ InvalidInput unknown_option(std::string_view word) {
                               kMaxShownNameSize));
   if (name.empty()) return InvalidInput("expected the name of an option, or # to start a comment");
   if (find_option(name) != nullptr || is_foreign_option(name)) {
-    return InvalidInput(fmt::format("'{}' must be followed by a space and then its value", name));
+    return InvalidInput(std::format("'{}' must be followed by a space and then its value", name));
   }
   const auto options = all_options();
   const Option* nearest = *std::min_element(options.begin(), options.end(), [&](auto* a, auto* b) {
@@ -55,8 +55,8 @@ InvalidInput unknown_option(std::string_view word) {
   });
   const bool is_near = edit_distance(name, nearest->name) <= 2 + name.size() / 10;
   return InvalidInput(
-      fmt::format("unknown option '{}'{}", name,
-                  is_near ? fmt::format("; did you mean '{}'?", nearest->name) : ""));
+      std::format("unknown option '{}'{}", name,
+                  is_near ? std::format("; did you mean '{}'?", nearest->name) : ""));
 }
 
 /// The files that a wildcard matches, in order, or the path itself if it has no wildcard.
@@ -107,11 +107,11 @@ std::string read_config_file(const std::string& path) {
     text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
   }
   if (text.size() > kMaxConfigFileSize) {
-    throw InvalidInput(fmt::format("{} is larger than {} bytes", quote(path), kMaxConfigFileSize));
+    throw InvalidInput(std::format("{} is larger than {} bytes", quote(path), kMaxConfigFileSize));
   }
   if (!file.eof()) {
     const std::string reason = std::generic_category().message(errno);
-    throw InvalidInput(fmt::format("cannot read {}: {}", quote(path), reason));
+    throw InvalidInput(std::format("cannot read {}: {}", quote(path), reason));
   }
   return text;
 }
@@ -123,7 +123,7 @@ void Loader::load_text(std::string_view text, const std::string& path) {
     try {
       if (const Words words = line.words(); !words.empty()) apply(words, path);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}:{}: {}", path, number, error.what()));
+      throw InvalidInput(std::format("{}:{}: {}", path, number, error.what()));
     }
   }
 }
@@ -132,7 +132,7 @@ void Loader::load_option(const Words& words) {
   try {
     apply(words, "");
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("command line: {}", error.what()));
+    throw InvalidInput(std::format("command line: {}", error.what()));
   }
 }
 
@@ -157,7 +157,7 @@ void Loader::apply(const Words& words, const std::string& path) {
       set_option(name, values);
     }
   } catch (const InvalidInput& error) {
-    throw InvalidInput(fmt::format("{}: {}", name, error.what()));
+    throw InvalidInput(std::format("{}: {}", name, error.what()));
   }
 }
 
@@ -181,13 +181,13 @@ void Loader::include(const Words& values, const std::string& from) {
   if (includes_ == Includes::kSkip) return;
   if (depth_ == kMaxIncludeDepth) {
     throw InvalidInput(
-        fmt::format("nested more than {} deep; does a file include itself?", kMaxIncludeDepth));
+        std::format("nested more than {} deep; does a file include itself?", kMaxIncludeDepth));
   }
   ++depth_;
   for (const std::string& path :
        expand_wildcards(std::filesystem::path(from).parent_path() / values.front())) {
     if (++included_files_ > kMaxIncludedFiles) {
-      throw InvalidInput(fmt::format("more than {} files are included", kMaxIncludedFiles));
+      throw InvalidInput(std::format("more than {} files are included", kMaxIncludedFiles));
     }
     load_text(read_config_file(path), path);
   }

@@ -1,12 +1,12 @@
 #include "config/rewrite.h"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <format>
 #include <map>
 #include <system_error>
 
@@ -39,7 +39,7 @@ std::string lines_for(const Option& option, const Settings& settings, bool after
   const bool clears = after_include && option.name == "save" && !settings.save.empty();
   // This is the spelling that Redis reads too.
   const bool no_primary = option.name == "replicaof" && !settings.replicaof;
-  return fmt::format("{}{} {}{}", clears ? fmt::format("save \"\"{}", ending) : "", option.name,
+  return std::format("{}{} {}{}", clears ? std::format("save \"\"{}", ending) : "", option.name,
                      no_primary ? "no one" : option.spell(settings), ending);
 }
 
@@ -96,7 +96,7 @@ std::string rewrite_text(std::string_view text, const Settings& loaded, const Se
       output.emplace_back();
     } else {
       output.push_back(
-          fmt::format("{}{}", line.content, line.ending.empty() ? ending : line.ending));
+          std::format("{}{}", line.content, line.ending.empty() ? ending : line.ending));
     }
   }
   for (const Option* option : all_options()) {
@@ -118,7 +118,7 @@ void rewrite_file(const std::string& path, const Settings& wanted) {
     replace_file(std::filesystem::canonical(path), rewrite_text(text, loaded, wanted),
                  gains_password(loaded, wanted) ? S_IRWXO : 0);
   } catch (const std::runtime_error& error) {
-    throw InvalidInput(fmt::format("Rewriting config file: {}", error.what()));
+    throw InvalidInput(std::format("Rewriting config file: {}", error.what()));
   }
 }
 

@@ -1,8 +1,7 @@
 #include "cardis/engine/command.h"
 
-#include <fmt/core.h>
-
 #include <bit>
+#include <format>
 #include <stdexcept>
 #include <utility>
 
@@ -36,12 +35,12 @@ std::string_view echo(std::string_view text, std::size_t most = kLongestEcho) {
 }
 
 std::string unknown_command(Args args) {
-  std::string message = fmt::format("ERR unknown command '{}'", echo(args[0]));
+  std::string message = std::format("ERR unknown command '{}'", echo(args[0]));
   if (args.size() == 1) return message;
   std::string shown;
   for (const std::string_view arg : args.subspan(1)) {
     if (shown.size() >= kLongestEcho) break;
-    shown += fmt::format("'{}' ", echo(arg, kLongestEcho - shown.size()));
+    shown += std::format("'{}' ", echo(arg, kLongestEcho - shown.size()));
   }
   return message + ", with args beginning with: " + shown;
 }
@@ -65,10 +64,10 @@ CommandTable::CommandTable(std::span<const Family> families) {
       parent->subcommands = {parent + 1, &row + 1};
       row.is_subcommand = true;
     } else {
-      throw std::logic_error(fmt::format("{} has no parent row", row.name));
+      throw std::logic_error(std::format("{} has no parent row", row.name));
     }
 
-    if (find(row.name) != nullptr) throw std::logic_error(fmt::format("{} has two rows", row.name));
+    if (find(row.name) != nullptr) throw std::logic_error(std::format("{} has two rows", row.name));
     const Ends lower(row.name);
     const Ends upper(to_upper(row.name));
     std::size_t slot = name_hash(lower);
@@ -116,7 +115,7 @@ std::string CommandTable::explain_refusal(Args args) const {
   if (const Command* command = identify(args)) return wrong_arity(command->name).what();
   const Command* parent = find(args[0]);
   if (parent == nullptr || parent->is_subcommand) return unknown_command(args);
-  return fmt::format("ERR unknown subcommand '{}'. Try {} HELP.", echo(args[1]),
+  return std::format("ERR unknown subcommand '{}'. Try {} HELP.", echo(args[1]),
                      to_upper(parent->name));
 }
 

@@ -2,9 +2,8 @@
 
 #include "cardis/engine/executor.h"
 
-#include <fmt/core.h>
-
 #include <chrono>
+#include <format>
 #include <thread>
 
 #include "cardis/resp/parser.h"
@@ -116,7 +115,7 @@ void Executor::execute(Session& session, Args args) {
   }
   if (session.is_listening() && !command->has(kWhileListening)) [[unlikely]] {
     return refuse(session, command,
-                  fmt::format("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / "
+                  std::format("ERR Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / "
                               "PING / QUIT / RESET are allowed in this context",
                               command->name));
   }
@@ -151,7 +150,7 @@ void Executor::refuse(Session& session, const Command* command, std::string_view
     reset(session);
     if (message.starts_with("ERR ")) message.remove_prefix(4);
     return reply_error(session,
-                       fmt::format("EXECABORT Transaction discarded because of: {}", message));
+                       std::format("EXECABORT Transaction discarded because of: {}", message));
   }
   if (session.queue.is_open()) session.queue.spoil();
   reply_error(session, message);

@@ -1,8 +1,7 @@
 #include "cardis/engine/slow_log.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/engine/session.h"
 
@@ -20,13 +19,13 @@ std::vector<std::string> abridge(const Command& command, Args args) {
     if (command.has(kSecret) && shown.size() >= name_words) {
       shown.emplace_back("(redacted)");
     } else if (arg.size() > kLongestLoggedArgument) {
-      shown.push_back(fmt::format("{}... ({} more bytes)", arg.substr(0, kLongestLoggedArgument),
+      shown.push_back(std::format("{}... ({} more bytes)", arg.substr(0, kLongestLoggedArgument),
                                   arg.size() - kLongestLoggedArgument));
     } else {
       shown.emplace_back(arg);
     }
   }
-  if (too_many) shown.push_back(fmt::format("... ({} more arguments)", args.size() - shown.size()));
+  if (too_many) shown.push_back(std::format("... ({} more arguments)", args.size() - shown.size()));
   return shown;
 }
 

@@ -1,6 +1,5 @@
 #include "importer/connection.h"
 
-#include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <format>
 #include <memory>
 #include <system_error>
 
@@ -31,7 +31,7 @@ Connection::Socket::~Socket() {
 }
 
 Connection::Connection(const ServerOptions& server)
-    : address_(fmt::format("{}:{}", server.host, server.port)) {
+    : address_(std::format("{}:{}", server.host, server.port)) {
   connect(server);
   greet(server);
 }
@@ -114,7 +114,7 @@ void Connection::transfer(std::string_view& commands) {
 }
 
 void Connection::fail(std::string_view cause) const {
-  throw std::runtime_error(fmt::format("{}: {}", address_, cause));
+  throw std::runtime_error(std::format("{}: {}", address_, cause));
 }
 
 }  // namespace cardis::importer

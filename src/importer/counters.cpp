@@ -1,6 +1,6 @@
 #include "importer/counters.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -78,7 +78,7 @@ void Counters::create(const std::vector<std::string_view>& keys) {
     } else if (refusal.starts_with("ERR unknown command")) {
       throw InvalidInput("this server has no UV counters; pass --pf to feed plain sketches");
     } else {
-      throw InvalidInput(fmt::format("cannot create {}: {}", excerpt(key), refusal));
+      throw InvalidInput(std::format("cannot create {}: {}", excerpt(key), refusal));
     }
   };
   connection_.pipeline(commands.view(), 2 * keys.size(), receive);
@@ -88,7 +88,7 @@ const BucketRule* Counters::adopt(std::string_view key, const resp::Reply& info)
   for (const Setting& setting : settings_) {
     const std::string_view actual = info.field(setting.keyword).text;
     if (actual == setting.value) continue;
-    throw InvalidInput(fmt::format("{} exists with {} {}, not {}; drop {} or use another key",
+    throw InvalidInput(std::format("{} exists with {} {}, not {}; drop {} or use another key",
                                    excerpt(key), setting.keyword, actual, setting.value,
                                    setting.flag));
   }

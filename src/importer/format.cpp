@@ -1,8 +1,7 @@
 #include "importer/format.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "importer/access_log.h"
@@ -22,7 +21,7 @@ std::size_t locate_column(const Column& column, std::span<const std::string_view
   };
   const auto found = std::find_if(names.begin(), names.end(), fits);
   if (std::count_if(found, names.end(), fits) > 1) {
-    throw InvalidInput(fmt::format("more than one column is called {} ({}); rename one",
+    throw InvalidInput(std::format("more than one column is called {} ({}); rename one",
                                    excerpt(column.name), column.flag));
   }
   return static_cast<std::size_t>(found - names.begin());
@@ -77,7 +76,7 @@ std::vector<std::size_t> locate_columns(std::span<const Column> columns,
 
 std::string describe_missing(const Column& column, std::string_view owner,
                              std::span<const std::string_view> names) {
-  return fmt::format("no column {}; {} has {}. Name the right one with {}", excerpt(column.name),
+  return std::format("no column {}; {} has {}. Name the right one with {}", excerpt(column.name),
                      owner, list_names(names), column.flag);
 }
 

@@ -1,8 +1,7 @@
 #include "importer/line_reader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "importer/text.h"
@@ -35,7 +34,7 @@ std::optional<std::string_view> LineReader::next() {
     const std::optional<Line> found = find_line(0);
     if (!found) {
       if (buffer_.empty()) return std::nullopt;
-      throw InvalidInput(fmt::format("line {} is longer than 1 MiB", lines_read_ + 1));
+      throw InvalidInput(std::format("line {} is longer than 1 MiB", lines_read_ + 1));
     }
     first_line_ = last_line_ = *found;
     row_number_ = ++lines_read_;

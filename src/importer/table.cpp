@@ -1,8 +1,7 @@
 #include "importer/table.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "importer/field_splitter.h"
@@ -51,7 +50,7 @@ class Table final : public Format {
   }
 
   Reading wrong_width(std::span<const std::string_view> fields, Row& row) const {
-    row.fault = fmt::format("expected {} fields but found {}: {}", names_.size(), fields.size(),
+    row.fault = std::format("expected {} fields but found {}: {}", names_.size(), fields.size(),
                             list_names(fields));
     return Reading::kBadRow;
   }
@@ -95,7 +94,7 @@ std::unique_ptr<Format> HeaderSearch::match_header(std::span<const std::string_v
   const std::size_t found = columns_.size() - std::erase(positions, names.size());
   if (const std::pair closeness(found, names.size()); closeness > closest_) {
     closest_ = closeness;
-    failure_ = describe_missing(*missing, fmt::format("line {}", lines_.number()), names);
+    failure_ = describe_missing(*missing, std::format("line {}", lines_.number()), names);
     if (found == 0) failure_ += ", or give --columns if there is no header row";
   }
   return nullptr;
@@ -108,7 +107,7 @@ std::unique_ptr<Format> HeaderSearch::match_width(std::size_t width, char separa
     throw InvalidInput(describe_missing(*missing, "--columns", names));
   }
   if (width != names.size()) {
-    failure_ = fmt::format("no line has the {} fields that --columns names", names.size());
+    failure_ = std::format("no line has the {} fields that --columns names", names.size());
     return nullptr;
   }
   lines_.repeat();

@@ -1,8 +1,7 @@
 #include "importer/uploader.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/base/text.h"
 #include "cardis/resp/request.h"
@@ -82,7 +81,7 @@ void Uploader::account(Visits visits, const resp::Reply& reply) {
     report_.imported(visits.size());
     return;
   }
-  const std::string cause = fmt::format(
+  const std::string cause = std::format(
       "the server refused {}: {}", excerpt(batch_.key(batch_.visits()[visits[0]])), reply.text);
   if (!concerns_only_its_rows(reply.text)) throw std::runtime_error(cause);
   for (const std::uint32_t visit : visits) report_.bad_row(batch_.visits()[visit].line, cause);

@@ -1,6 +1,6 @@
 #include "importer/visit_reader.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/base/error.h"
 
@@ -34,7 +34,7 @@ bool VisitReader::map_row(Batch& batch) {
   try {
     return mapper_.map(row_, lines_.number(), times_, batch);
   } catch (const InvalidInput& doubt) {
-    throw InvalidInput(fmt::format("line {}: {}", lines_.number(), doubt.what()));
+    throw InvalidInput(std::format("line {}: {}", lines_.number(), doubt.what()));
   }
 }
 

@@ -1,8 +1,7 @@
 #include "cardis/journal/log_directory.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <tuple>
 
 #include "cardis/base/error.h"
@@ -57,7 +56,7 @@ void LogDirectory::read() {
     try {
       manifest_ = Manifest::parse(files_.map(manifest_path())->bytes());
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{} is damaged: {}", manifest_path(), error.what()));
+      throw InvalidInput(std::format("{} is damaged: {}", manifest_path(), error.what()));
     }
   } else if (lone_) {
     manifest_ = Manifest{.base = Manifest::Part{stem_, 1}, .foreign = true};
@@ -84,18 +83,18 @@ void LogDirectory::verify() const {
   for (const Manifest::Part& part : listed.parts()) {
     if (files_.size(path_of(part))) continue;
     throw InvalidInput(
-        fmt::format("{} lists {}, which is missing", manifest_path(), quote(part.name)));
+        std::format("{} lists {}, which is missing", manifest_path(), quote(part.name)));
   }
   if (files_.size(lone_path()).value_or(0) > 0 && !(lone_ && listed.lists(stem_))) {
     throw InvalidInput(
-        fmt::format("there are two logs, {} and {}; move one of them away", lone_path(), path_));
+        std::format("there are two logs, {} and {}; move one of them away", lone_path(), path_));
   }
   const Manifest proposal = read_proposal(proposal_path());
   for (const Found& found : find_parts()) {
     const std::string& name = found.part.name;
     if (listed.lists(name) || proposal.lists(name) || is_superseded(found)) continue;
     if (files_.size(path_of(found.part)) == 0U) continue;
-    throw InvalidInput(fmt::format("{} holds data, but {} {}", path_of(found.part), manifest_path(),
+    throw InvalidInput(std::format("{} holds data, but {} {}", path_of(found.part), manifest_path(),
                                    manifest_ ? "does not list it" : "is missing"));
   }
 }
@@ -128,12 +127,12 @@ std::uint64_t LogDirectory::next_sequence(bool of_base) const {
 
 Manifest::Part LogDirectory::next_base() const {
   const std::uint64_t sequence = next_sequence(true);
-  return {fmt::format("{}.{}.base.rdb", stem_, sequence), sequence};
+  return {std::format("{}.{}.base.rdb", stem_, sequence), sequence};
 }
 
 Manifest::Part LogDirectory::next_increment() const {
   const std::uint64_t sequence = next_sequence(false);
-  return {fmt::format("{}.{}.incr.aof", stem_, sequence), sequence};
+  return {std::format("{}.{}.incr.aof", stem_, sequence), sequence};
 }
 
 void LogDirectory::propose(const Manifest& next) {

@@ -1,6 +1,6 @@
 #include "cardis/journal/log_reader.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/base/crc64.h"
 #include "cardis/base/text.h"
@@ -29,7 +29,7 @@ bool holds_later_record(std::string_view bytes) {
 }  // namespace
 
 Damage::Damage(std::string_view cause, std::size_t offset)
-    : InvalidInput(fmt::format("{} (at offset {})", cause, offset)) {}
+    : InvalidInput(std::format("{} (at offset {})", cause, offset)) {}
 
 LogReader::LogReader(std::string_view file, std::size_t start,
                      std::optional<std::uint64_t> previous_size)
@@ -74,12 +74,12 @@ bool LogReader::check_next() {
   if (mark->kind == Mark::Kind::kOpening) {
     if (at_ != 0) throw Damage("another log file starts inside this one", at_);
     if (previous_size_ && *previous_size_ != mark->offset) {
-      throw Damage(fmt::format("the increment before this one has {} bytes, and should have {}",
+      throw Damage(std::format("the increment before this one has {} bytes, and should have {}",
                                *previous_size_, mark->offset),
                    at_);
     }
   } else if (mark->offset + displacement_ != at_) {
-    throw Damage(fmt::format("a frame that was written at offset {} is out of place", mark->offset),
+    throw Damage(std::format("a frame that was written at offset {} is out of place", mark->offset),
                  at_);
   }
   if (mark->length > rest.size()) return false;
@@ -133,7 +133,7 @@ std::span<const resp::Request> LogReader::parse(std::size_t from, std::size_t to
     resp::Progress progress;
     return parser_.parse(bytes_.substr(from, to - from), progress, {}, most);
   } catch (const resp::ProtocolError& error) {
-    throw Damage(fmt::format("a command is malformed: {}", quote(error.what())), from);
+    throw Damage(std::format("a command is malformed: {}", quote(error.what())), from);
   }
 }
 

@@ -1,9 +1,8 @@
 #include "cardis/journal/manifest.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
+#include <format>
 #include <map>
 
 #include "cardis/base/crc64.h"
@@ -18,7 +17,7 @@ constexpr std::string_view kCoversNote = "# cardis-covers ";
 constexpr std::string_view kReplacedNote = "# cardis-replaced-by ";
 
 std::string note_line(std::string_view note, std::uint64_t value) {
-  return fmt::format("{}{:016x}\n", note, value);
+  return std::format("{}{:016x}\n", note, value);
 }
 
 std::optional<std::uint64_t> read_note(std::string_view line, std::string_view note) {
@@ -32,7 +31,7 @@ std::string part_line(const Manifest::Part& part, char type) {
   const std::string quoted = quote(part.name);
   const bool plain =
       quoted.size() == part.name.size() + 2 && part.name.find_first_of(" '") == std::string::npos;
-  return fmt::format("file {} seq {} type {}\n", plain ? part.name : quoted, part.sequence, type);
+  return std::format("file {} seq {} type {}\n", plain ? part.name : quoted, part.sequence, type);
 }
 
 void read_part(std::string_view line, Manifest& manifest) {
@@ -83,7 +82,7 @@ Manifest Manifest::parse(std::string_view text) {
     try {
       if (!line.starts_with('#')) read_part(line, manifest);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{} (line {})", error.what(), number));
+      throw InvalidInput(std::format("{} (line {})", error.what(), number));
     }
     if (manifest.foreign) continue;
     if (const auto value = read_note(line, kCoversNote)) manifest.covers.push_back(*value);

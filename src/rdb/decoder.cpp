@@ -1,9 +1,9 @@
 #include "rdb/decoder.h"
 
-#include <fmt/core.h>
 #include <lzf.h>
 
 #include <charconv>
+#include <format>
 
 #include "cardis/base/error.h"
 
@@ -40,7 +40,7 @@ std::uint64_t Decoder::long_length_from(std::uint8_t first) {
   if (first < kLength32) return (first & 0x3fU) << 8 | byte();
   if (first == kLength32) return __builtin_bswap32(fixed<std::uint32_t>());
   if (first == kLength64) return __builtin_bswap64(fixed<std::uint64_t>());
-  throw InvalidInput(fmt::format("{:#04x} does not start a length", first));
+  throw InvalidInput(std::format("{:#04x} does not start a length", first));
 }
 
 std::size_t Decoder::count() {

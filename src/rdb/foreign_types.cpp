@@ -1,6 +1,6 @@
 #include "rdb/foreign_types.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/base/error.h"
 
@@ -99,7 +99,7 @@ std::string_view skip_foreign_value(Decoder& in, Type type, unsigned version) {
     skip_pattern(in, valkey_hash ? kValkeyHashWithDeadlines : layout.pattern);
     return layout.name;
   }
-  throw InvalidInput(fmt::format("{} is not a known type or opcode", static_cast<int>(type)));
+  throw InvalidInput(std::format("{} is not a known type or opcode", static_cast<int>(type)));
 }
 
 }  // namespace cardis::rdb

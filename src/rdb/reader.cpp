@@ -1,8 +1,7 @@
 #include "cardis/rdb/reader.h"
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 #include <utility>
 
 #include "cardis/base/crc64.h"
@@ -68,7 +67,7 @@ class SnapshotReader {
     const char* end = digits.data() + digits.size();
     if (std::from_chars(digits.data(), end, version_).ptr != end ||
         !is_readable_version(version_) || valkey != (version_ == kValkeyVersion)) {
-      throw InvalidInput(fmt::format("the snapshot version {} is not supported", quote(magic)));
+      throw InvalidInput(std::format("the snapshot version {} is not supported", quote(magic)));
     }
   }
 
@@ -164,14 +163,14 @@ class SnapshotReader {
     try {
       return read_value(in_, type, version_);
     } catch (const InvalidInput& error) {
-      throw InvalidInput(fmt::format("{}: {}", describe(key), error.what()));
+      throw InvalidInput(std::format("{}: {}", describe(key), error.what()));
     }
   }
 
   void report_unsupported(const std::string& type_name,
                           std::optional<std::string_view> key = std::nullopt) {
     if (on_unsupported_ == OnUnsupported::kFail) {
-      throw UnsupportedType(fmt::format("{} holds an unsupported type: {}",
+      throw UnsupportedType(std::format("{} holds an unsupported type: {}",
                                         key ? describe(*key) : "the snapshot", type_name),
                             offset_of_record());
     }
@@ -179,7 +178,7 @@ class SnapshotReader {
   }
 
   std::string describe(std::string_view key) const {
-    return fmt::format("key {} in database {}", quote(key.substr(0, kQuotedKeyBytes)), db_);
+    return std::format("key {} in database {}", quote(key.substr(0, kQuotedKeyBytes)), db_);
   }
 
   void checksum_up_to(std::size_t offset) {
@@ -216,7 +215,7 @@ class SnapshotReader {
 };
 
 ReadError::ReadError(std::string_view cause, std::size_t offset)
-    : InvalidInput(fmt::format("{} (at offset {})", cause, offset)), offset_(offset) {}
+    : InvalidInput(std::format("{} (at offset {})", cause, offset)), offset_(offset) {}
 
 bool starts_with_snapshot(std::string_view bytes) {
   return bytes.starts_with(kRedisMagic) || bytes.starts_with(kValkeyMagic);

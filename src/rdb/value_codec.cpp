@@ -1,8 +1,7 @@
 #include "rdb/value_codec.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "rdb/codecs.h"
 #include "rdb/foreign_types.h"
@@ -35,7 +34,7 @@ DecodedValue read_module_value(Decoder& in) {
     return value;
   }
   fields.skip_rest();
-  return ForeignValue{fmt::format("{} version {}", id.name, id.version)};
+  return ForeignValue{std::format("{} version {}", id.name, id.version)};
 }
 
 }  // namespace

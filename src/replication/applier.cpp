@@ -1,8 +1,7 @@
 #include "replication/applier.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -112,7 +111,7 @@ std::size_t Applier::apply_batch(std::span<const resp::Request> batch) {
 void Applier::replace_lacking(resp::Args args) {
   const auto stand_in = engine::Omissions::stand_in_for(args);
   if (!stand_in || !may_omit_) {
-    throw Divergence(fmt::format("it sent the command {}, which Cardis cannot apply{}",
+    throw Divergence(std::format("it sent the command {}, which Cardis cannot apply{}",
                                  name_of(args), stand_in ? kSkipAdvice : ""));
   }
   omissions_.note_command();
@@ -134,7 +133,7 @@ void Applier::intercept(engine::Call& call) {
   if (!fault_.empty()) return;
   const auto fail = [&](std::string_view error) {
     fault_ =
-        fmt::format("its command {} fails here with {}", name_of(call.args.all()), quote(error));
+        std::format("its command {} fails here with {}", name_of(call.args.all()), quote(error));
   };
   try {
     may_omit_ ? omissions_.run(call) : call.command.handler(call);

@@ -1,7 +1,6 @@
 #include "replication/link.h"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <thread>
 #include <utility>
 
@@ -31,7 +30,7 @@ Link::Link(engine::Instance& instance, History& history, std::unique_ptr<Applier
       report_(std::move(report)),
       socket_(primary, timeout(), stop_),
       heard_at_(steady_now()) {
-  listing_.address = fmt::format("{}:{}", primary.host, primary.port);
+  listing_.address = std::format("{}:{}", primary.host, primary.port);
   listing_.socket = socket_.descriptor();
   listing_.connected_at = instance_.clock.now();
   listing_.status.kind = engine::ClientKind::kPrimary;

@@ -1,7 +1,6 @@
 #include "replication/own_types.h"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <utility>
 
 #include "cardis/base/text.h"
@@ -20,7 +19,7 @@ bool writes_own_type(resp::Args args) {
 
 void refuse_own_entry(int db, const store::Entry& entry) {
   if (!is_own_type(entry.value())) return;
-  throw own_type_refusal(fmt::format("holds the {} key {} in database {}",
+  throw own_type_refusal(std::format("holds the {} key {} in database {}",
                                      entry.value().type_name(), quote(entry.key().substr(0, 100)),
                                      db));
 }
@@ -32,7 +31,7 @@ bool is_own_type(const types::Value& value) {
 }
 
 Refusal own_type_refusal(std::string_view cause) {
-  return Refusal(fmt::format(
+  return Refusal(std::format(
       "ERR only a Cardis replica can take Cardis's own types, and this server {}", cause));
 }
 

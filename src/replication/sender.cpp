@@ -1,11 +1,11 @@
 #include "replication/sender.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <format>
 #include <utility>
 
 #include "cardis/base/log.h"
@@ -38,7 +38,7 @@ Sender::Sender(Source& source, const engine::Session& session, Node::Request req
                std::optional<Point> from)
     : source_(source),
       replica_(session.peer->introduction),
-      name_(fmt::format("{}:{}", replica_.ip.empty() ? host_of(session.address) : replica_.ip,
+      name_(std::format("{}:{}", replica_.ip.empty() ? host_of(session.address) : replica_.ip,
                         replica_.port)),
       request_(request),
       from_(std::move(from)),
@@ -132,7 +132,7 @@ void Sender::announce_snapshot() {
   count(&SyncStatus::full);
   if (request_ == Node::Request::kSync) return;
   const Point point = tap_ ? tap_->point : source_.history.status().end;
-  socket_.send(fmt::format("+FULLRESYNC {} {}\r\n", point.id, point.offset), timeout());
+  socket_.send(std::format("+FULLRESYNC {} {}\r\n", point.id, point.offset), timeout());
 }
 
 /// A replica looks for the end mark only at the end of what it has read.
@@ -169,7 +169,7 @@ void Sender::refuse(const Refusal& refusal) {
     const std::lock_guard lock(mutex_);
     // Later on it would pass for data. The replica hears the reason when it next connects.
     if (status_.state != ReplicaState::kAwaitingSnapshot) return;
-    socket_.send(fmt::format("-{}\r\n", reply), 0);
+    socket_.send(std::format("-{}\r\n", reply), 0);
   } catch (const LinkError& error) {
     drop(error.what());
   }

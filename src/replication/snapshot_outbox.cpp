@@ -1,6 +1,6 @@
 #include "replication/snapshot_outbox.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/base/random.h"
 #include "replication/errors.h"
@@ -21,7 +21,7 @@ SnapshotOutbox::SnapshotOutbox(engine::Instance& instance, Socket& socket, bool 
       most_held_(instance.config.current()->replica_output_limit),
       timeout_(instance.config.current()->repl_timeout * 1000),
       end_mark_(uses_end_mark ? random_hex(kEndMarkSize) : "") {
-  if (uses_end_mark) hold(fmt::format("{}{}\r\n", kEndMarkPrefix, end_mark_));
+  if (uses_end_mark) hold(std::format("{}{}\r\n", kEndMarkPrefix, end_mark_));
 }
 
 void SnapshotOutbox::write(std::string_view bytes, FunctionRef<void()> check) {
@@ -44,7 +44,7 @@ void SnapshotOutbox::write(std::string_view bytes, FunctionRef<void()> check) {
 }
 
 void SnapshotOutbox::finish() {
-  if (end_mark_.empty()) socket_.send(fmt::format("${}\r\n", held_bytes_), timeout_);
+  if (end_mark_.empty()) socket_.send(std::format("${}\r\n", held_bytes_), timeout_);
   for (; !held_.empty(); held_.pop_front()) socket_.send(held_.front().view(), timeout_);
   socket_.send(end_mark_, timeout_);
 }

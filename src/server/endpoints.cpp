@@ -7,6 +7,7 @@
 #include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <cstring>
+#include <format>
 #include <stdexcept>
 
 #include "cardis/base/log.h"
@@ -61,7 +62,7 @@ void remove_abandoned_socket(asio::io_context& context, const std::string& path)
 }
 
 std::runtime_error cannot_listen(std::string_view where, const ErrorCode& error) {
-  return std::runtime_error(fmt::format("Cannot listen on {}: {}", where, error.message()));
+  return std::runtime_error(std::format("Cannot listen on {}: {}", where, error.message()));
 }
 
 }  // namespace
@@ -82,7 +83,7 @@ std::string describe(const Protocol::endpoint& endpoint) {
   if (is_unix(endpoint)) return narrow<Unix>(endpoint).path() + ":0";
   const Tcp::endpoint tcp = narrow<Tcp>(endpoint);
   const std::string host = tcp.address().to_string();
-  return fmt::format("{}:{}", tcp.address().is_v6() ? '[' + host + ']' : host, tcp.port());
+  return std::format("{}:{}", tcp.address().is_v6() ? '[' + host + ']' : host, tcp.port());
 }
 
 bool is_local(const Protocol::endpoint& endpoint) {
@@ -100,7 +101,7 @@ std::vector<Acceptor> listen_on_tcp(asio::io_context& context, const config::Set
                                     static_cast<int>(settings.tcp_backlog)));
     } catch (const boost::system::system_error& error) {
       if (optional && means_no_such_address(error.code())) continue;
-      throw cannot_listen(fmt::format("{} port {}", quote(name), port), error.code());
+      throw cannot_listen(std::format("{} port {}", quote(name), port), error.code());
     }
   }
   return acceptors;

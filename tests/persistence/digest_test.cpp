@@ -1,7 +1,6 @@
 // Several threads run random commands while snapshots and rewrites go on.
 
-#include <fmt/core.h>
-
+#include <format>
 #include <future>
 #include <random>
 
@@ -84,18 +83,18 @@ void expect_invariants(testing::TestClient& client) {
 
   const std::string twins = client.run("MGET twin0 twin1");
   const std::string first = twins.substr(1, twins.find(',') - 1);
-  EXPECT_EQ(twins, fmt::format("[{0}, {0}]", first));
+  EXPECT_EQ(twins, std::format("[{0}, {0}]", first));
   EXPECT_EQ(client.run("EXISTS token0 token1"), "1");
 }
 
 void transfer_step(testing::TestClient& client, std::mt19937& random) {
   const unsigned amount = random() % 100;
   client.run("MULTI");
-  client.run(fmt::format("DECRBY a{} {}", random() % 8, amount));
-  client.run(fmt::format("INCRBY a{} {}", random() % 8, amount));
+  client.run(std::format("DECRBY a{} {}", random() % 8, amount));
+  client.run(std::format("INCRBY a{} {}", random() % 8, amount));
   client.run("EXEC");
-  client.run(fmt::format("MSET twin0 {0} twin1 {0}", amount));
-  client.run(fmt::format("RENAME token{} token{}", amount % 2, 1 - amount % 2));
+  client.run(std::format("MSET twin0 {0} twin1 {0}", amount));
+  client.run(std::format("RENAME token{} token{}", amount % 2, 1 - amount % 2));
   expect_invariants(client);
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <atomic>
+#include <format>
 #include <random>
 
 #include "persistence/node.h"
@@ -73,8 +72,9 @@ inline void random_step(testing::TestClient& client, std::mt19937& random) {
   if (count > 1) client.run("MULTI");
   for (unsigned i = 0; i < count; ++i) {
     const std::string_view format = kRandomCommands[random() % std::size(kRandomCommands)];
+    const std::array numbers{random() % 30, random() % 30, random() % 1000};
     const std::string line =
-        fmt::format(fmt::runtime(format), random() % 30, random() % 30, random() % 1000);
+        std::vformat(format, std::make_format_args(numbers[0], numbers[1], numbers[2]));
     ASSERT_THAT(client.run(line), ::testing::Not(HasSubstr("unknown command")));
   }
   if (random() % 2000 == 0) client.run("FLUSHDB");

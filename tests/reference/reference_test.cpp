@@ -1,11 +1,11 @@
 // The reference pages are generated from the command and option tables. These tests fail when a
 // page is out of date; with CARDIS_UPDATE_DOCS=1 in the environment they rewrite it instead.
 
-#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <format>
 #include <fstream>
 #include <map>
 #include <sstream>
@@ -66,14 +66,14 @@ std::string command_tables() {
   for (const engine::Command& row : commands::table().rows()) {
     if (row.handler == nullptr || row.name.ends_with("|help")) continue;
     rows_by_group[row.group] +=
-        fmt::format("| {} | {} |\n", code_cell(commands::usage_of(row)), row.summary);
+        std::format("| {} | {} |\n", code_cell(commands::usage_of(row)), row.summary);
   }
   std::string text;
   for (const auto& [group, title] : titles) {
     const auto rows = rows_by_group.extract(group);
     if (rows)
       text +=
-          fmt::format("\n## {}\n\n| Command | What it does |\n|---|---|\n{}", title, rows.mapped());
+          std::format("\n## {}\n\n| Command | What it does |\n|---|---|\n{}", title, rows.mapped());
   }
   for (const auto& [group, rows] : rows_by_group)
     ADD_FAILURE() << "The group " << group << " needs a title";
@@ -83,14 +83,14 @@ std::string command_tables() {
 std::string option_tables() {
   std::string text;
   for (const config::OptionGroup& group : config::option_groups()) {
-    text += fmt::format(
+    text += std::format(
         "\n### {}\n\n| Option | Value | Default | Live | Meaning |\n|---|---|---|---|---|\n",
         group.title);
     for (const config::Option& option : group.options) {
       std::string meaning(option.summary);
       for (const std::string_view alias : option.aliases)
-        meaning += fmt::format(" Also named `{}`.", alias);
-      text += fmt::format("| `{}` | {} | {} | {} | {} |\n", option.name,
+        meaning += std::format(" Also named `{}`.", alias);
+      text += std::format("| `{}` | {} | {} | {} | {} |\n", option.name,
                           code_cell(option.field.syntax), code_cell(option.spell({})),
                           option.change == config::Change::kLive ? "yes" : "no", meaning);
     }

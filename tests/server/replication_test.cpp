@@ -1,5 +1,7 @@
 // Whole servers in one process, linked over loopback, on simulated disks.
 
+#include <format>
+
 #include "cardis/replication/node.h"
 #include "persistence/random_load.h"
 #include "server/live_server.h"
@@ -24,7 +26,7 @@ struct LinkedNode : Node {
   }
 
   void follow(const LinkedNode& primary) {
-    EXPECT_EQ(run(fmt::format("REPLICAOF 127.0.0.1 {}", primary.config.current()->port)), "OK");
+    EXPECT_EQ(run(std::format("REPLICAOF 127.0.0.1 {}", primary.config.current()->port)), "OK");
     ASSERT_TRUE(eventually([&] { return is_linked(); }));
   }
   bool is_linked() const { return node.status().link->state == replication::LinkState::kConnected; }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include <format>
 #include <string>
 #include <string_view>
 
@@ -18,18 +17,18 @@ void set_level(Level level);
 void write(Level level, std::string_view message);
 
 template <class... Values>
-void verbose(fmt::format_string<Values...> format, Values&&... values) {
-  write(Level::kVerbose, fmt::format(format, std::forward<Values>(values)...));
+void verbose(std::format_string<Values...> format, Values&&... values) {
+  write(Level::kVerbose, std::format(format, std::forward<Values>(values)...));
 }
 
 template <class... Values>
-void notice(fmt::format_string<Values...> format, Values&&... values) {
-  write(Level::kNotice, fmt::format(format, std::forward<Values>(values)...));
+void notice(std::format_string<Values...> format, Values&&... values) {
+  write(Level::kNotice, std::format(format, std::forward<Values>(values)...));
 }
 
 template <class... Values>
-void warning(fmt::format_string<Values...> format, Values&&... values) {
-  write(Level::kWarning, fmt::format(format, std::forward<Values>(values)...));
+void warning(std::format_string<Values...> format, Values&&... values) {
+  write(Level::kWarning, std::format(format, std::forward<Values>(values)...));
 }
 
 }  // namespace cardis::log

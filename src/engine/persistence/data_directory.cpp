@@ -1,6 +1,6 @@
 #include "engine/persistence/data_directory.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/base/crc64.h"
 #include "cardis/base/error.h"
@@ -22,7 +22,7 @@ DataDirectory::DataDirectory(FileSystem& files, const config::Settings& settings
 
 std::unique_ptr<FileLock> DataDirectory::lock(const std::string& name) {
   if (auto claim = files_.lock(path_, name)) return claim;
-  throw InvalidInput(fmt::format(
+  throw InvalidInput(std::format(
       "{}/{} is in use by another server; stop that one, or give each a `dir` of its own", path_,
       name));
 }
@@ -35,7 +35,7 @@ void DataDirectory::claim_log() {
   if (log_claim_) return;
   auto claim = lock(log_directory_name_ + "/" + log_stem_);
   if (log_.exists()) {
-    throw InvalidInput(fmt::format("{} holds a log that this server never loaded", log_.path()));
+    throw InvalidInput(std::format("{} holds a log that this server never loaded", log_.path()));
   }
   log_claim_ = std::move(claim);
 }
@@ -50,7 +50,7 @@ std::optional<std::uint64_t> DataDirectory::fingerprint(const std::string& path)
 }
 
 std::string DataDirectory::make_kept_directory(std::uint64_t identity) {
-  std::string kept = fmt::format("{}/kept-{:016x}", path_, identity);
+  std::string kept = std::format("{}/kept-{:016x}", path_, identity);
   files_.make_directory(kept);
   files_.sync_directory(path_);
   return kept;

@@ -1,6 +1,6 @@
 #include "cardis/engine/inspection.h"
 
-#include <fmt/core.h>
+#include <format>
 
 #include "cardis/rdb/reader.h"
 #include "engine/persistence/saver.h"
@@ -14,11 +14,11 @@ struct KeyDiscarder final : rdb::Visitor {
 
 void print_findings(const Replayed& found, PrintLine print) {
   if (const auto& torn = found.torn_tail) {
-    print(fmt::format("{} has a torn tail, which is dropped: {} bytes at offset {}", torn->path,
+    print(std::format("{} has a torn tail, which is dropped: {} bytes at offset {}", torn->path,
                       torn->length, torn->offset));
   }
   for (const auto& [what, count] : found.skipped) {
-    print(fmt::format("Skipped as unsupported: {} ({})", what, count));
+    print(std::format("Skipped as unsupported: {} ({})", what, count));
   }
 }
 
@@ -29,7 +29,7 @@ journal::Manifest manifest_to_salvage(journal::LogDirectory& log, PrintLine prin
     log.verify();
     return log.manifest().value_or(journal::Manifest());
   } catch (const InvalidInput& error) {
-    print(fmt::format("Going by the files' names, because {}", error.what()));
+    print(std::format("Going by the files' names, because {}", error.what()));
     return log.guess_manifest();
   }
 }
@@ -49,7 +49,7 @@ bool check_directory(Instance& instance, FileSystem& files, PrintLine print) {
     rdb::read_snapshot(files.map(path)->bytes(), discarder, rdb::OnUnsupported::kSkip);
     return true;
   } catch (const rdb::ReadError& error) {
-    print(fmt::format("{} is not needed to start, but is damaged: {}", path, error.what()));
+    print(std::format("{} is not needed to start, but is damaged: {}", path, error.what()));
     return false;
   }
 }
@@ -57,7 +57,7 @@ bool check_directory(Instance& instance, FileSystem& files, PrintLine print) {
 void salvage_directory(Instance& instance, FileSystem& files, const std::string& destination,
                        PrintLine print) {
   if (!files.list(destination).empty()) {
-    throw InvalidInput(fmt::format("{} is not empty; salvage needs a new directory", destination));
+    throw InvalidInput(std::format("{} is not empty; salvage needs a new directory", destination));
   }
   const auto settings = instance.config.current();
   DataDirectory directory(files, *settings);
@@ -74,7 +74,7 @@ void salvage_directory(Instance& instance, FileSystem& files, const std::string&
     print("Reading " + directory.snapshot_path());
     print_findings(replayer.load_snapshot_file(directory.snapshot_path()), print);
   } else {
-    throw InvalidInput(fmt::format("there is no data in {}", directory.path()));
+    throw InvalidInput(std::format("there is no data in {}", directory.path()));
   }
 
   const std::string path = destination + "/" + settings->dbfilename;
@@ -82,7 +82,7 @@ void salvage_directory(Instance& instance, FileSystem& files, const std::string&
   write_snapshot_file(instance, *files.create(path), [] {}, [] {});
   files.sync_directory(destination);
   files.sync_directory(destination + "/..");
-  print(fmt::format("Wrote {} keys to {}", count_keys(instance), path));
+  print(std::format("Wrote {} keys to {}", count_keys(instance), path));
 }
 
 }  // namespace cardis::engine

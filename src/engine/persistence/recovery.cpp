@@ -1,8 +1,7 @@
 #include "engine/persistence/recovery.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/rdb/dump.h"
 #include "cardis/rdb/reader.h"
@@ -34,7 +33,7 @@ class SnapshotComparer final : public rdb::Visitor {
     if (record.deadline && *record.deadline < txn_.now()) return;
     if (!holds(record)) {
       throw InvalidInput(
-          fmt::format("its key {} is not the same in the log", quote(record.key.substr(0, 200))));
+          std::format("its key {} is not the same in the log", quote(record.key.substr(0, 200))));
     }
   }
 
@@ -93,7 +92,7 @@ bool judge_unknown_snapshot(Instance& instance, DataDirectory& directory, bool l
       return true;
     }
     throw InvalidInput(
-        fmt::format("{0} is damaged or does not belong to the log in {1}: {2}. Nothing was "
+        std::format("{0} is damaged or does not belong to the log in {1}: {2}. Nothing was "
                     "changed. Move {0} away to start "
                     "from the log, or move {1} away to start from the snapshot.",
                     directory.snapshot_path(), log.path(), difference.what()));
@@ -113,10 +112,10 @@ std::size_t count_keys(const Instance& instance) {
 std::string describe(const Recovered& recovered, const Instance& instance,
                      DataDirectory& directory) {
   if (recovered.source == Recovered::Source::kNothing) {
-    return fmt::format("There is no data in {}", directory.path());
+    return std::format("There is no data in {}", directory.path());
   }
   const bool from_log = recovered.source == Recovered::Source::kLog;
-  return fmt::format("Loaded {} keys from {}", count_keys(instance),
+  return std::format("Loaded {} keys from {}", count_keys(instance),
                      from_log ? directory.log().path() : directory.snapshot_path());
 }
 

@@ -1,8 +1,7 @@
 #include "engine/persistence/replay.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 #include <utility>
 
 #include "cardis/engine/snapshots.h"
@@ -40,7 +39,7 @@ Replayer::Replayer(Instance& instance, FileSystem& files, FaultHandler on_fault)
       skip_unsupported_(executor_.settings().skip_unsupported_types) {}
 
 void Replayer::report(std::string_view cause) const {
-  on_fault_(fmt::format("cannot load {}: {}", path_, cause));
+  on_fault_(std::format("cannot load {}: {}", path_, cause));
 }
 
 std::size_t Replayer::offset_of(const resp::Request& request) const {
@@ -76,7 +75,7 @@ Replayed Replayer::replay_log(const journal::LogDirectory& log, const journal::M
     const std::uint64_t size = files_.size(log.path_of(part)).value_or(0);
     // A crash tears only the file being appended to. The next may be listed already, but is empty.
     if (found_.torn_tail && (size > 0 || (manifest.base && part == manifest.increments[0]))) {
-      report(fmt::format("it is cut short (at offset {})", found_.torn_tail->offset));
+      report(std::format("it is cut short (at offset {})", found_.torn_tail->offset));
       found_.torn_tail.reset();
     }
     if (size == 0 && !part.name.ends_with(".rdb")) {
@@ -146,7 +145,7 @@ void Replayer::execute_or_omit(const resp::Request& request, Session& session) {
   } else if (is_module_command(args[0])) {
     count_skipped(args);
   } else {
-    report(fmt::format(
+    report(std::format(
         "skipping the command {} could leave wrong values in other keys (at offset {}); start "
         "from a snapshot, or have the server that wrote the log rewrite it",
         name_in_log(args), offset_of(request)));
@@ -175,7 +174,7 @@ void Replayer::count_skipped(Args command) {
 /// `batch` holds the requests that have just run.
 void Replayer::check_replies(std::span<const resp::Request> batch, Session& session) {
   if (session.state != SessionState::kRunning) {
-    report(fmt::format("a command closes the stream (at offset {})", offset_of(batch.back())));
+    report(std::format("a command closes the stream (at offset {})", offset_of(batch.back())));
     session.state = SessionState::kRunning;
   }
   if (!session.last_error.empty()) report_errors(batch, session);
@@ -190,7 +189,7 @@ void Replayer::report_errors(std::span<const resp::Request> batch, Session& sess
     const auto error = reply ? first_error(*reply) : std::nullopt;
     if (!error) continue;
     const bool unknown = instance_.commands.identify(request.args) == nullptr;
-    report(fmt::format("a command fails with {} (at offset {}){}", quote(*error),
+    report(std::format("a command fails with {} (at offset {}){}", quote(*error),
                        offset_of(request), unknown ? kSkipAdvice : ""));
   }
 }

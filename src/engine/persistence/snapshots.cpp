@@ -1,7 +1,6 @@
 #include "cardis/engine/snapshots.h"
 
-#include <fmt/core.h>
-
+#include <format>
 #include <thread>
 
 #include "cardis/base/crc64.h"
@@ -76,14 +75,14 @@ void KeyLoader::load(const store::Key& key, rdb::Record& record) {
   if (options_.file != nullptr) options_.file->done_before(record.end_offset);
   if (record.db >= database_count_) {
     throw InvalidInput(
-        fmt::format("there are keys in database {}; raise the setting `databases`", record.db));
+        std::format("there are keys in database {}; raise the setting `databases`", record.db));
   }
   if (record.deadline && options_.now && *record.deadline < *options_.now) return;
   txn_.select(record.db);
   grow_toward_hint(sizes_[static_cast<std::size_t>(record.db)]);
   txn_.know(key);
   if (txn_.peek(record.key) != nullptr) {
-    throw InvalidInput(fmt::format("key {} appears twice", quote(record.key.substr(0, 200))));
+    throw InvalidInput(std::format("key {} appears twice", quote(record.key.substr(0, 200))));
   }
   txn_.put(record.key, std::move(record.value), record.deadline.value_or(store::kNoDeadline));
   txn_.settle();

@@ -1,6 +1,6 @@
-#include <fmt/core.h>
 
 #include <optional>
+#include <print>
 #include <string>
 #include <vector>
 
@@ -22,7 +22,7 @@ configuration file and options, or just --dir. It exits with 0 if all is well, a
   --salvage-to NEW_DIR  Load all that can be read, passing over damage, and write it as a
                         snapshot into NEW_DIR, which must be empty or missing.)";
 
-void print_line(std::string_view line) { fmt::print("{}\n", line); }
+void print_line(std::string_view line) { std::print("{}\n", line); }
 
 bool run(std::vector<const char*> words) {
   std::optional<std::string> destination;

@@ -1,8 +1,8 @@
 #include "server/http/api.h"
 
-#include <fmt/core.h>
-
 #include <boost/json/src.hpp>
+
+#include <format>
 
 #include "server/http/keys.h"
 #include "server/http/message.h"
@@ -128,15 +128,15 @@ std::string visitors_csv(Observer& observer, const Query& query) {
   const DateRange range = timeline.choose_range(query);
   std::string csv = "\xEF\xBB\xBFkey,date";  // without the mark, Excel does not assume UTF-8
   for (const Window& window : kWindows) {
-    csv += fmt::format(",visitors_{0}d,low_{0}d,high_{0}d", window.days);
+    csv += std::format(",visitors_{0}d,low_{0}d,high_{0}d", window.days);
   }
   csv += "\r\n";
   const std::string key_cell = text_cell(key);
   Date date = range.first;
   for (const DayFigures& figures : timeline.days(range)) {
-    csv += fmt::format("{},{}", key_cell, spell_date(date++));
+    csv += std::format("{},{}", key_cell, spell_date(date++));
     for (const std::optional<Estimate>& figure : figures) {
-      csv += figure ? fmt::format(",{},{},{}", figure->count, figure->low, figure->high) : ",,,";
+      csv += figure ? std::format(",{},{},{}", figure->count, figure->low, figure->high) : ",,,";
     }
     csv += "\r\n";
   }

@@ -1,9 +1,8 @@
 #include "server/http/metrics.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "server/http/keys.h"
@@ -50,7 +49,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
 });
 
 std::string metric_heading(std::string_view name, std::string_view help) {
-  return fmt::format("# HELP cardis_{0} {1}\n# TYPE cardis_{0} {2}\n", name, help,
+  return std::format("# HELP cardis_{0} {1}\n# TYPE cardis_{0} {2}\n", name, help,
                      name.ends_with("_total") ? "counter" : "gauge");
 }
 
@@ -63,7 +62,7 @@ std::string labelled_samples(const InfoFields& info, std::string_view name, std:
     const auto& [field_name, list] = *field;
     if (!field_name.starts_with(prefix)) break;
     const std::string_view first = std::string_view(list).substr(0, list.find(','));
-    text += fmt::format("cardis_{}{{{}=\"{}\"}} {}\n", name, label,
+    text += std::format("cardis_{}{{{}=\"{}\"}} {}\n", name, label,
                         field_name.substr(prefix.size()), first.substr(first.find('=') + 1));
   }
   return text;
@@ -74,7 +73,7 @@ std::string labelled_samples(const InfoFields& info, std::string_view name, std:
 std::string visitor_samples(Observer& observer, std::string_view key) {
   std::string text;
   const auto add = [&](std::string_view window, std::int64_t count) {
-    text += fmt::format("cardis_visitors{{key=\"{}\",window=\"{}\"}} {}\n", percent_encode(key),
+    text += std::format("cardis_visitors{{key=\"{}\",window=\"{}\"}} {}\n", percent_encode(key),
                         window, count);
   };
   const KeyKind kind = kind_of(observer, key);
@@ -86,7 +85,7 @@ std::string visitor_samples(Observer& observer, std::string_view key) {
     const Date today = timeline.today();
     for (const Window& window : kWindows) {
       const std::optional<Estimate> visitors = timeline.count({today - window.days + 1, today});
-      if (visitors) add(fmt::format("{}d", window.days), visitors->count);
+      if (visitors) add(std::format("{}d", window.days), visitors->count);
     }
   }
   return text;
@@ -109,7 +108,7 @@ InfoFields read_info(Observer& observer, std::string_view section) {
 std::string metrics_text(Observer& observer, const Query& query) {
   const std::vector<std::string_view> keys = query.all("key");
   if (keys.size() > kMostMeteredKeys) {
-    throw InvalidInput(fmt::format("one request may name up to {} keys", kMostMeteredKeys));
+    throw InvalidInput(std::format("one request may name up to {} keys", kMostMeteredKeys));
   }
   const InfoFields info = read_info(observer, "all");
   std::string text;
@@ -119,7 +118,7 @@ std::string metrics_text(Observer& observer, const Query& query) {
     std::string_view value = field->second;
     if (!metric.true_word.empty()) value = value == metric.true_word ? "1" : "0";
     text += metric_heading(metric.name, metric.help);
-    text += fmt::format("cardis_{} {}\n", metric.name, value);
+    text += std::format("cardis_{} {}\n", metric.name, value);
   }
   text += metric_heading("keys", "Keys in each database that has any.");
   text += labelled_samples(info, "keys", "db", "db");

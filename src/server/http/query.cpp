@@ -1,9 +1,8 @@
 #include "server/http/query.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -50,14 +49,14 @@ std::optional<std::string_view> Query::find(std::string_view name) const {
 
 std::string_view Query::require(std::string_view name) const {
   const std::optional<std::string_view> value = find(name);
-  if (!value) throw InvalidInput(fmt::format("the parameter '{}' is missing", name));
+  if (!value) throw InvalidInput(std::format("the parameter '{}' is missing", name));
   return *value;
 }
 
 std::int64_t Query::integer(std::string_view name, std::int64_t otherwise) const {
   const std::optional<std::string_view> text = find(name);
   const std::optional<std::int64_t> number = text ? parse_integer(*text) : otherwise;
-  if (!number) throw InvalidInput(fmt::format("the parameter '{}' is not an integer", name));
+  if (!number) throw InvalidInput(std::format("the parameter '{}' is not an integer", name));
   return *number;
 }
 
@@ -80,7 +79,7 @@ std::string percent_encode(std::string_view bytes) {
     if (plain) {
       text += byte;
     } else {
-      text += fmt::format("%{:02X}", static_cast<unsigned char>(byte));
+      text += std::format("%{:02X}", static_cast<unsigned char>(byte));
     }
   }
   return text;

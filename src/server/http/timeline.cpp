@@ -1,8 +1,7 @@
 #include "server/http/timeline.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -72,7 +71,7 @@ DateRange Timeline::choose_range(const Query& query) const {
   }
   if (range.size() < 1) throw InvalidInput("the range ends before it starts");
   if (range.size() > kMostDays) {
-    throw InvalidInput(fmt::format("a range may have up to {} days", kMostDays));
+    throw InvalidInput(std::format("a range may have up to {} days", kMostDays));
   }
   return range;
 }

@@ -1,10 +1,9 @@
 // The load generator behind scripts/bench. It prints "ready" as the clock starts, and then its
 // timings as one line of JSON.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdio>
+#include <print>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -30,7 +29,7 @@ void print(Timings timings) {
   const auto per_mille = [&](std::size_t rank) {
     return seconds(latencies[(latencies.size() - 1) * rank / 1000]);
   };
-  fmt::print("{{\"elapsed\": {}, \"p99\": {}, \"p999\": {}, \"worst\": {}}}\n",
+  std::print("{{\"elapsed\": {}, \"p99\": {}, \"p999\": {}, \"worst\": {}}}\n",
              seconds(timings.elapsed_nanos), per_mille(990), per_mille(999), per_mille(1000));
 }
 
