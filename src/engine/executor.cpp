@@ -24,8 +24,8 @@ bool lacks_replicas(const Instance& instance, const config::Settings& settings) 
 
 /// For these it pays to share locks, which costs more than to keep one from command to command.
 bool is_long_read(const Command& command, Args args) {
-  if (!command.has(kReadOnly) || command.keys.first == 0) return false;
-  const bool has_several_keys = command.keys.last < 0 && args.size() > 2;
+  if (!command.has(kReadOnly) || command.keys.empty()) return false;
+  const bool has_several_keys = command.keys.specs().back().last == kLast && args.size() > 2;
   return has_several_keys || !command.has(kFast);
 }
 
@@ -235,7 +235,7 @@ std::string Executor::reason_not_to_write(const Session& session) const {
 
 inline void Executor::lock_keys(const Session& session, const Plan& plan, Args args, Flags flags,
                                 store::Mode mode) {
-  if (plan.command->has_one_key() && mode != store::Mode::kShared) {
+  if (plan.command->keys.is_lone() && mode != store::Mode::kShared) {
     return txn_.begin(plan.key, now_, mode);
   }
   if ((flags & kAllKeys) != 0) {
@@ -249,8 +249,8 @@ inline void Executor::lock_keys(const Session& session, const Plan& plan, Args a
 }
 
 void Executor::declare_keys(const Plan& plan, Args args) {
-  if (plan.command->has_one_key()) return txn_.declare(plan.key);
-  plan.command->for_each_key(args, [this](std::string_view key) { txn_.declare(key); });
+  if (plan.command->keys.is_lone()) return txn_.declare(plan.key);
+  plan.command->keys.for_each(args, [this](std::string_view key, KeyRole) { txn_.declare(key); });
 }
 
 void Executor::declare_queued_keys(const Session& session) {

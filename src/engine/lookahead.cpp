@@ -23,7 +23,7 @@ std::span<const Plan> Lookahead::survey(int db, std::span<const resp::Request> r
   const std::span plans(plans_.data(), requests.size());
   if (keyspace_.memory_usage() < kWorthPrefetching) return plans;
   // For a lone key there is no other miss to overlap with.
-  if (plans.size() == 1 && (!plans[0].command || plans[0].command->has_one_key())) return plans;
+  if (plans.size() == 1 && (!plans[0].command || plans[0].command->keys.is_lone())) return plans;
 
   const std::span keys(keys_.data(), collect_keys(requests));
   prefetcher_.fetch(db, keys, [&](std::size_t key, const types::Value& value) {
@@ -46,7 +46,7 @@ void Lookahead::resolve(std::span<const resp::Request> requests) {
                               args.size() == previous.size() && equal_bytes(args[0], previous[0]);
     if (!same_command) command = args.empty() ? nullptr : table_.resolve(args);
     plan->command = command;
-    if (command != nullptr && command->has_one_key()) {
+    if (command != nullptr && command->keys.is_lone()) {
       const bool same_key = key != nullptr && equal_bytes(key->name, args[1]);
       plan->key = same_key ? store::Key(args[1], key->stripe, key->position) : store::Key(args[1]);
       key = &plan->key;
@@ -61,12 +61,12 @@ std::size_t Lookahead::collect_keys(std::span<const resp::Request> requests) {
   for (std::size_t i = 0; i < requests.size() && count < keys_.size(); ++i) {
     const Plan& plan = plans_[i];
     if (plan.command == nullptr) continue;
-    if (plan.command->has_one_key()) {
+    if (plan.command->keys.is_lone()) {
       keys_[count] = plan.key;
       owners_[count++] = i;
       continue;
     }
-    plan.command->for_each_key(requests[i].args, [&](std::string_view name) {
+    plan.command->keys.for_each(requests[i].args, [&](std::string_view name, KeyRole) {
       if (count == keys_.size()) return;
       keys_[count] = store::Key(name);
       owners_[count++] = i;

@@ -55,8 +55,8 @@ std::optional<std::size_t> find_option(Args args, std::size_t first, std::string
 std::optional<std::size_t> find_set_option(const Command& command, Args args,
                                            std::string_view keyword) {
   if (command.name != "set" && command.name != "msetex") return std::nullopt;
-  auto first = static_cast<std::size_t>(command.keys.first);
-  command.for_each_key(args, [&](std::string_view) { first += 2; });
+  auto first = static_cast<std::size_t>(command.keys.specs().front().first);
+  command.keys.for_each(args, [&](std::string_view, KeyRole) { first += 2; });
   return find_option(args, first, keyword);
 }
 
@@ -160,7 +160,7 @@ void Omissions::check_and_track(Call& call) {
   const bool inherits =
       is_module_command(command.name) || find_set_option(command, call.args.all(), "keepttl");
   if (!deletes && !sets_deadline && !inherits) return;
-  command.for_each_key(call.args.all(), [&](std::string_view key) {
+  command.keys.for_each(call.args.all(), [&](std::string_view key, KeyRole) {
     if (deletes) {
       marks_[db].erase(table_hash(key));
     } else if (call.txn.peek(key) != nullptr) {

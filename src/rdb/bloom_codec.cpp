@@ -1,5 +1,5 @@
 #include "cardis/base/error.h"
-#include "cardis/types/bloom.h"
+#include "cardis/types/bloom/bloom.h"
 #include "rdb/codecs.h"
 
 // Version 1: the error rate, the expansion (0 for none) and the number of layers; then each layer's

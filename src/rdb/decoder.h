@@ -5,7 +5,7 @@
 
 #include "cardis/base/buffer.h"
 #include "cardis/base/bytes.h"
-#include "cardis/types/string.h"
+#include "cardis/types/string/string.h"
 #include "rdb/format.h"
 
 namespace cardis::rdb {

@@ -1,5 +1,5 @@
 #include "cardis/base/error.h"
-#include "cardis/types/dictionary.h"
+#include "cardis/types/dictionary/dictionary.h"
 #include "rdb/codecs.h"
 
 // Version 1: the number of members, then each member in the order of their ids.

@@ -18,13 +18,6 @@ void Encoder::long_length(std::uint64_t value) {
   }
 }
 
-char* Encoder::unfilled_string(std::size_t size) {
-  length(size);
-  char* room = out_.prepare(size);
-  out_.commit(size);
-  return room;
-}
-
 void Encoder::compressed_string(std::string_view bytes) {
   const auto size = static_cast<unsigned>(bytes.size());
   const unsigned worthwhile = size - size / 8;

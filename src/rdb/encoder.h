@@ -34,8 +34,6 @@ class Encoder {
     length(bytes.size());
     out_.append(bytes);
   }
-  /// Starts a string, and returns where the caller must put its `size` bytes.
-  char* unfilled_string(std::size_t size);
   /// Writes a string through LZF, or plainly if that saves too little.
   void compressed_string(std::string_view bytes);
 

@@ -47,11 +47,6 @@ void ModuleWriter::write_bytes(std::string_view bytes) {
   out_.string(bytes);
 }
 
-char* ModuleWriter::write_unfilled_bytes(std::size_t size) {
-  out_.length(kBytes);
-  return out_.unfilled_string(size);
-}
-
 void ModuleWriter::finish() { out_.length(kNoField); }
 
 std::uint64_t ModuleReader::read_unsigned() {

@@ -30,8 +30,6 @@ class ModuleWriter {
   void write_signed(std::int64_t value) { write_unsigned(static_cast<std::uint64_t>(value)); }
   void write_double(double value);
   void write_bytes(std::string_view bytes);
-  /// Adds a field of `size` bytes, and returns where to put them before the next write.
-  char* write_unfilled_bytes(std::size_t size);
   void finish();
 
  private:

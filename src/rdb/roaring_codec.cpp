@@ -1,4 +1,4 @@
-#include "cardis/types/roaring.h"
+#include "cardis/types/roaring/roaring.h"
 #include "rdb/codecs.h"
 
 // Version 1 is one field: the portable format of the value's width.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cardis/types/set.h"
+#include "cardis/types/set/set.h"
 #include "rdb/value_codec.h"
 
 namespace cardis::rdb {

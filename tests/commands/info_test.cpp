@@ -1,4 +1,4 @@
-#include "commands/info.h"
+#include "commands/info/info.h"
 
 #include <gmock/gmock.h>
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "commands/syntax.h"
+#include "commands/introspection/syntax.h"
 #include "support/command_test.h"
 
 namespace cardis::testing {

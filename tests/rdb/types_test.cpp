@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "cardis/types/bloom.h"
-#include "cardis/types/dictionary.h"
-#include "cardis/types/roaring.h"
-#include "cardis/types/set.h"
+#include "cardis/types/bloom/bloom.h"
+#include "cardis/types/dictionary/dictionary.h"
+#include "cardis/types/roaring/roaring.h"
+#include "cardis/types/set/set.h"
 #include "rdb/rdb_support.h"
 
 namespace cardis::rdb {

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "cardis/commands/table.h"
-#include "commands/help.h"
+#include "commands/introspection/help.h"
 #include "config/option.h"
 
 namespace cardis {

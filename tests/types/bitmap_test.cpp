@@ -1,4 +1,4 @@
-#include "cardis/types/bitmap.h"
+#include "cardis/types/bitmap/bitmap.h"
 
 #include <gtest/gtest.h>
 

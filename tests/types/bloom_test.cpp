@@ -1,4 +1,4 @@
-#include "cardis/types/bloom.h"
+#include "cardis/types/bloom/bloom.h"
 
 #include <gtest/gtest.h>
 

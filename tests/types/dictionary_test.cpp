@@ -1,4 +1,4 @@
-#include "cardis/types/dictionary.h"
+#include "cardis/types/dictionary/dictionary.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "cardis/types/string.h"
+#include "cardis/types/string/string.h"
 
 #include <gtest/gtest.h>
 

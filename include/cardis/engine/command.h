@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,7 +8,7 @@
 #include <vector>
 
 #include "cardis/base/bytes.h"
-#include "cardis/base/text.h"
+#include "cardis/engine/key_specs.h"
 #include "cardis/resp/request.h"
 #include "cardis/types/value.h"
 
@@ -49,22 +48,6 @@ constexpr Flags kRunsQueue = 1U << 12;
 /// Allowed on a RESP2 connection that is subscribed to a channel.
 constexpr Flags kWhileListening = 1U << 13;
 
-/// Which arguments are keys. Positions count the command's name as 0.
-struct KeyPositions {
-  /// 0 if the command has no keys.
-  int first = 0;
-  /// Negative counts from the end: -1 is the last argument.
-  int last = 0;
-  int step = 1;
-  /// If set, the argument before `first` says how many keys there are, and `last` is unused.
-  bool counted = false;
-};
-constexpr KeyPositions kNoKeys{};
-constexpr KeyPositions kOneKey{1, 1};
-constexpr KeyPositions kTwoKeys{1, 2};
-constexpr KeyPositions kEveryArgument{1, -1};
-constexpr KeyPositions kCountedKeys{.first = 2, .counted = true};
-
 /// One row of the command table. It drives dispatch, locking, refusals, COMMAND and the manual.
 struct Command {
   /// Lower case. A subcommand is "config|get", and needs a row "config" too. That row's handler, if
@@ -73,7 +56,7 @@ struct Command {
   /// The number of arguments with the name; negative means at least that many.
   int arity;
   Flags flags;
-  KeyPositions keys;
+  KeySpecs keys;
   void (*handler)(Call&);
   /// What follows the name, as in "key seconds [NX | XX]" or "key [element [element ...]]".
   std::string_view syntax;
@@ -89,26 +72,10 @@ struct Command {
   bool is_subcommand = false;
   std::span<const Command> subcommands;
 
-  bool has_one_key() const { return keys.last == 1; }
   bool has(Flags any) const { return (flags & any) != 0; }
   bool accepts(std::size_t count) const {
     const auto given = static_cast<std::int64_t>(count);
     return arity >= 0 ? given == arity : given >= -arity;
-  }
-
-  /// Calls `visit` with each key in `args`, whose number the command accepts.
-  template <class Visitor>
-  void for_each_key(Args args, Visitor visit) const {
-    if (keys.first == 0) return;
-    const std::int64_t size = std::ssize(args);
-    std::int64_t last = keys.last < 0 ? size + keys.last : keys.last;
-    if (keys.counted) {
-      const auto count = parse_integer(args[static_cast<std::size_t>(keys.first - 1)]);
-      last = keys.first - 1 + keys.step * std::clamp<std::int64_t>(count.value_or(0), 0, size);
-    }
-    for (std::int64_t i = keys.first; i <= std::min(last, size - 1); i += keys.step) {
-      visit(args[static_cast<std::size_t>(i)]);
-    }
   }
 };
 

@@ -34,7 +34,7 @@ class CommandQueue {
     const std::string_view* args = args_.data();
     const char* wire = wire_.view().data();
     for (const Item& item : items_) {
-      const std::string_view key = item.command->has_one_key() ? args[1] : std::string_view();
+      const std::string_view key = item.command->keys.is_lone() ? args[1] : std::string_view();
       visit(Plan{item.command, {key, item.stripe, item.position}},
             resp::Request{{args, item.argument_count}, {wire, item.wire_size}});
       args += item.argument_count;

@@ -9,7 +9,7 @@ namespace cardis::engine {
 struct Plan {
   /// Null if no row runs it.
   const Command* command = nullptr;
-  /// Set if the command has_one_key().
+  /// Set if the command has a lone key.
   store::Key key;
 };
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "cardis/types/object.h"
-#include "cardis/types/string.h"
+#include "cardis/types/string/string.h"
 
 namespace cardis::types {
 

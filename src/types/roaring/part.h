@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "cardis/types/roaring.h"
+#include "cardis/types/roaring/roaring.h"
 
 namespace cardis::types {
 

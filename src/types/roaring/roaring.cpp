@@ -1,4 +1,4 @@
-#include "cardis/types/roaring.h"
+#include "cardis/types/roaring/roaring.h"
 
 #include <algorithm>
 #include <vector>

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cardis/base/prefetch.h"
-#include "cardis/types/set.h"
+#include "cardis/types/set/set.h"
 
 // Members are looked up in batches, so that the cache misses of a batch overlap.
 namespace cardis::types {

@@ -1,4 +1,4 @@
-#include "cardis/types/set.h"
+#include "cardis/types/set/set.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "cardis/types/set_bucket.h"
+#include "cardis/types/set/set_bucket.h"
 
 #include <algorithm>
 #include <bit>

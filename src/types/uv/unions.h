@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "cardis/types/roaring.h"
+#include "cardis/types/roaring/roaring.h"
 #include "cardis/types/uv/bucket.h"
 
 // Counting the distinct ids in several buckets, in the way that suits each kind of bucket.

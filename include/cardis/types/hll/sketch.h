@@ -10,7 +10,7 @@
 
 #include "cardis/base/bytes.h"
 #include "cardis/base/function_ref.h"
-#include "cardis/types/string.h"
+#include "cardis/types/string/string.h"
 
 /// HyperLogLog sketches in Redis's layout, byte for byte.
 ///

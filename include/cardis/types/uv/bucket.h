@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cardis/base/block_pool.h"
-#include "cardis/types/roaring.h"
+#include "cardis/types/roaring/roaring.h"
 #include "cardis/types/uv/zone.h"
 
 namespace cardis::types::uv {

@@ -45,7 +45,6 @@ class Counter final : public Object {
   explicit Counter(Options options);
 
   const Options& options() const { return options_; }
-  std::size_t bucket_count() const { return buckets_.size(); }
   /// Null if there are no buckets.
   const Bucket* oldest() const { return buckets_.empty() ? nullptr : &buckets_.rbegin()->second; }
   const Bucket* newest() const { return buckets_.empty() ? nullptr : &buckets_.begin()->second; }

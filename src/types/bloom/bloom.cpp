@@ -1,0 +1,153 @@
+#include "cardis/types/bloom/bloom.h"
+
+#include <murmurhash.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <new>
+
+#include "cardis/base/error.h"
+
+namespace cardis::types {
+namespace {
+
+constexpr std::uint64_t kMaxProbes = 128;
+
+struct LayerShape {
+  std::uint64_t probes;
+  double bytes;
+};
+
+/// Sizes a layer with a margin, because how full it gets is partly luck: the rate has to hold for
+/// this filter, not only for the average one.
+LayerShape shape_for(std::uint64_t capacity, double error_rate) {
+  const double rate = 0.9 * error_rate;
+  const double items = static_cast<double>(capacity) + 2 * std::sqrt(capacity);
+  const double probes = std::max(1.0, std::round(-std::log2(rate)));
+  const double bits = -probes * items / std::log1p(-std::pow(rate, 1 / probes));
+  return {static_cast<std::uint64_t>(probes), 8 * std::ceil(bits / 64)};
+}
+
+/// The bit for one probe. Plain double hashing repeats patterns often enough to spoil the rate of
+/// a small or strict layer, so each step is scrambled.
+std::uint64_t probed_bit(const Bloom::Hash& item, std::uint64_t probe, std::uint64_t bit_count) {
+  std::uint64_t mixed = item.halves[0] + probe * (item.halves[1] | 1);
+  mixed = (mixed ^ mixed >> 32) * 0x9e3779b97f4a7c15;
+  return static_cast<std::uint64_t>(static_cast<__uint128_t>(mixed) * bit_count >> 64);
+}
+
+void check_bloom_settings(double error_rate, std::uint64_t expansion) {
+  if (std::isnan(error_rate) || error_rate <= 0 || error_rate >= 1) {
+    throw InvalidInput("error rate should be between 0 and 1");
+  }
+  if (error_rate < Bloom::kMinErrorRate) throw InvalidInput("error rate should be at least 1e-15");
+  if (expansion > Bloom::kMaxExpansion) throw InvalidInput("expansion should be at most 32768");
+}
+
+}  // namespace
+
+Bloom::Hash::Hash(std::string_view item) {
+  lmmh_x64_128(item.data(), static_cast<unsigned>(item.size()), 0, halves);
+}
+
+Bloom::Bloom(const Options& options)
+    : error_rate_(options.error_rate), expansion_(options.expansion) {
+  check_bloom_settings(error_rate_, expansion_);
+  if (options.capacity == 0) throw InvalidInput("capacity should be larger than 0");
+  const LayerShape shape = shape_for(options.capacity, next_error_rate());
+  if (shape.bytes > kMaxLayerBytes) {
+    throw InvalidInput("that capacity and error rate would need more than 512 MiB");
+  }
+  push_layer(options.capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
+}
+
+Bloom::Bloom(double error_rate, std::uint64_t expansion, const LayerView& first)
+    : error_rate_(error_rate), expansion_(expansion) {
+  check_bloom_settings(error_rate_, expansion_);
+  append_layer(first);
+}
+
+void Bloom::append_layer(const LayerView& layer) {
+  const std::size_t bytes = layer.bits.size();
+  const bool may_follow =
+      layers_.empty() || (layers_.back().size == layers_.back().capacity && !full());
+  const bool sized = bytes % 8 == 0 && bytes <= kMaxLayerBytes && layer.capacity > 0 &&
+                     layer.capacity <= 32 * bytes && layer.size <= layer.capacity;
+  if (!may_follow || !sized || layer.probes == 0 || layer.probes > kMaxProbes) {
+    throw InvalidInput("a Bloom filter's layer is damaged");
+  }
+  Layer& added = push_layer(layer.capacity, layer.probes, bytes);
+  std::memcpy(added.words.get(), layer.bits.data(), bytes);
+  added.size = layer.size;
+  size_ += layer.size;
+}
+
+double Bloom::next_error_rate() const {
+  const auto index = static_cast<double>(layers_.size());
+  return expansion_ == 0 ? error_rate_ : error_rate_ / ((index + 1) * (index + 2));
+}
+
+Bloom::Layer& Bloom::push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes) {
+  // calloc gets large blocks from the system already zeroed, so adding a layer takes no time.
+  Layer layer{
+      {static_cast<std::uint64_t*>(std::calloc(bytes, 1)), {}}, 8 * bytes, probes, capacity};
+  if (!layer.words) throw std::bad_alloc();
+  layers_.push_back(std::move(layer));
+  capacity_ += capacity;
+  bit_bytes_ += bytes;
+  return layers_.back();
+}
+
+void Bloom::grow() {
+  std::uint64_t capacity = layers_.back().capacity * expansion_;
+  while (shape_for(capacity, next_error_rate()).bytes > kMaxLayerBytes) capacity /= 2;
+  const LayerShape shape = shape_for(capacity, next_error_rate());
+  push_layer(capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
+}
+
+bool Bloom::Layer::contains(const Hash& item) const {
+  // Each probe is a coin toss, so a branch after every fourth is far more predictable.
+  std::uint64_t all_set = 1;
+  for (std::uint64_t probe = 0; probe < probes; ++probe) {
+    const std::uint64_t bit = probed_bit(item, probe, bit_count);
+    all_set &= words[bit / 64] >> bit % 64;
+    if (probe % 4 == 3 && all_set == 0) break;
+  }
+  return all_set != 0;
+}
+
+bool Bloom::contains(const Hash& item) const {
+  return std::any_of(layers_.rbegin(), layers_.rend(),
+                     [&](const Layer& layer) { return layer.contains(item); });
+}
+
+bool Bloom::full() const {
+  return size_ == capacity_ && (expansion_ == 0 || layers_.size() == kMaxLayers);
+}
+
+void Bloom::add(const Hash& item) {
+  if (size_ == capacity_) grow();
+  Layer& layer = layers_.back();
+  for (std::uint64_t probe = 0; probe < layer.probes; ++probe) {
+    const std::uint64_t bit = probed_bit(item, probe, layer.bit_count);
+    layer.words[bit / 64] |= std::uint64_t{1} << bit % 64;
+  }
+  ++layer.size;
+  ++size_;
+}
+
+Bloom::LayerView Bloom::layer(std::size_t index) const {
+  const Layer& layer = layers_[index];
+  const std::string_view bits(reinterpret_cast<const char*>(layer.words.get()),
+                              layer.bit_count / 8);
+  return {layer.capacity, layer.size, layer.probes, bits};
+}
+
+std::unique_ptr<Object> Bloom::clone() const {
+  auto copy = std::make_unique<Bloom>(error_rate_, expansion_, layer(0));
+  for (std::size_t i = 1; i < layers_.size(); ++i) copy->append_layer(layer(i));
+  return copy;
+}
+
+}  // namespace cardis::types
