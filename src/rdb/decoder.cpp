@@ -2,6 +2,7 @@
 
 #include <lzf.h>
 
+#include <bit>
 #include <charconv>
 #include <format>
 
@@ -38,8 +39,8 @@ void Decoder::fail_truncated() { throw InvalidInput("the data ends too soon"); }
 
 std::uint64_t Decoder::long_length_from(std::uint8_t first) {
   if (first < kLength32) return (first & 0x3fU) << 8 | byte();
-  if (first == kLength32) return __builtin_bswap32(fixed<std::uint32_t>());
-  if (first == kLength64) return __builtin_bswap64(fixed<std::uint64_t>());
+  if (first == kLength32) return std::byteswap(fixed<std::uint32_t>());
+  if (first == kLength64) return std::byteswap(fixed<std::uint64_t>());
   throw InvalidInput(std::format("{:#04x} does not start a length", first));
 }
 

@@ -47,6 +47,12 @@ void ModuleWriter::write_bytes(std::string_view bytes) {
   out_.string(bytes);
 }
 
+void ModuleWriter::write_bytes(std::size_t size, FunctionRef<void(Encoder::Sink)> produce) {
+  out_.length(kBytes);
+  out_.length(size);
+  produce([this](std::string_view piece) { out_.raw(piece); });
+}
+
 void ModuleWriter::finish() { out_.length(kNoField); }
 
 std::uint64_t ModuleReader::read_unsigned() {

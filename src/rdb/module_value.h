@@ -30,6 +30,9 @@ class ModuleWriter {
   void write_signed(std::int64_t value) { write_unsigned(static_cast<std::uint64_t>(value)); }
   void write_double(double value);
   void write_bytes(std::string_view bytes);
+  /// The same field, for bytes that are not in one place: `produce` passes exactly `size` of them,
+  /// in any number of pieces, to the sink that it is given.
+  void write_bytes(std::size_t size, FunctionRef<void(Encoder::Sink)> produce);
   void finish();
 
  private:
