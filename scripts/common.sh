@@ -28,13 +28,13 @@ build_folder() {
 configure() {
   local flavour=$1
   local options=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16)
-  local sanitized=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitized
+  local sanitized=(-DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=Sanitized
     "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only")
   case $flavour in
     release) options+=(-DCMAKE_BUILD_TYPE=Release) ;;
     asan) options+=("${sanitized[@]}" "-DCARDIS_SANITIZE=address,undefined,fuzzer-no-link") ;;
     tsan) options+=("${sanitized[@]}" -DCARDIS_SANITIZE=thread) ;;
-    lint) options+=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug) ;;
+    lint) options+=(-DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=Debug) ;;
     *) die "unknown build '$flavour': choose release, asan or tsan" ;;
   esac
   if [[ ${CI:-} == true ]]; then options+=(-DCARDIS_WERROR=ON); fi
