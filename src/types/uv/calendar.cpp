@@ -33,10 +33,7 @@ Interval Calendar::period_at(Millis instant) const {
 }
 
 Interval Calendar::local_period_at(Millis local) const {
-  if (length_ == kMonth) {
-    const cctz::civil_month month(to_civil(local));
-    return {from_civil(month), from_civil(month + 1)};
-  }
+  if (length_ == kMonth) return month_of(date_at(local));
   const Millis start = round_down(local - kFirstMonday, length_) + kFirstMonday;
   return {start, start + length_};
 }

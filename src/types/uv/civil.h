@@ -1,25 +1,24 @@
 #pragma once
 
-#include <cctz/civil_time.h>
-
 #include <chrono>
 
 #include "cardis/types/uv/zone.h"
 
-// Conversions between local times, as Zone defines them, and cctz's calendar fields.
+// Conversions between local times, as Zone defines them, and calendar dates.
 namespace cardis::types::uv {
 
-inline cctz::civil_second to_civil(Millis local) {
-  // Left to cctz, adding seconds to 1970 would step through the years one by one.
-  const Millis midnight = round_down(local, kDay);
-  const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(midnight / kDay)));
-  const Millis second = (local - midnight) / kSecond;
-  return cctz::civil_second(int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
-                            second / 3600, second / 60 % 60, second % 60);
+inline std::chrono::year_month_day date_at(Millis local) {
+  return std::chrono::sys_days(std::chrono::days(round_down(local, kDay) / kDay));
 }
 
-inline Millis from_civil(cctz::civil_second civil) {
-  return (civil - cctz::civil_second(1970)) * kSecond;
+inline Millis midnight_of(std::chrono::year_month_day date) {
+  return std::chrono::sys_days(date).time_since_epoch().count() * kDay;
+}
+
+/// The local times of the month that holds `date`.
+inline Interval month_of(std::chrono::year_month_day date) {
+  const std::chrono::year_month month = date.year() / date.month();
+  return {midnight_of(month / 1), midnight_of(month / std::chrono::last) + kDay};
 }
 
 }  // namespace cardis::types::uv

@@ -24,7 +24,7 @@ class Scanner {
 
   /// Skips the next character if it is one of `choices`.
   bool eat(std::string_view choices) {
-    if (rest_.empty() || choices.find(rest_[0]) == std::string_view::npos) return false;
+    if (rest_.empty() || !choices.contains(rest_[0])) return false;
     rest_.remove_prefix(1);
     return true;
   }

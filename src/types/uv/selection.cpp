@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <string>
 #include <tuple>
@@ -140,9 +139,7 @@ hll::Registers Selection::redis_registers() const {
   hll::Registers registers{};
   if (precision_ == kExact) {
     numbers_of(buckets_).ids().for_each([&](std::uint64_t id) {
-      char digits[20];
-      const char* end = std::to_chars(digits, digits + sizeof digits, id).ptr;
-      const hll::Slot slot = hll::slot_of(hll::hash({digits, end}));
+      const hll::Slot slot = hll::slot_of(hll::hash(std::to_string(id)));
       registers[slot.index] = std::max(registers[slot.index], slot.rank);
     });
   } else if (precision_ >= hll::kRedisPrecision) {

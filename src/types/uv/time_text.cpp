@@ -1,9 +1,8 @@
 #include "cardis/types/uv/time_text.h"
 
-#include <cctz/time_zone.h>
-
 #include <algorithm>
 #include <array>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -108,18 +107,17 @@ Interval WrittenTime::in(const Zone& zone) const {
 
 std::optional<WrittenTime> parse_iso8601(std::string_view text) {
   Scanner scanner(text);
-  const Millis year = scanner.number(4, 0, 9999);
+  const std::chrono::year year(static_cast<int>(scanner.number(4, 0, 9999)));
   scanner.expect("-");
-  const Millis month = scanner.number(2, 1, 12);
+  const auto month = static_cast<int>(scanner.number(2, 1, 12));
   const bool has_day = scanner.eat("-");
-  const Millis day = has_day ? scanner.number(2, 1, 31) : 1;
-  const cctz::civil_day date(year, month, day);
+  const auto date = year / month / (has_day ? static_cast<int>(scanner.number(2, 1, 31)) : 1);
   const bool has_time = has_day && scanner.eat("Tt ");
-  const Millis start = from_civil(date) + (has_time ? scan_time_of_day(scanner) : 0);
-  if (!scanner.ok() || date.day() != day) return std::nullopt;
+  const Millis time_of_day = has_time ? scan_time_of_day(scanner) : 0;
+  if (!scanner.ok() || !date.ok()) return std::nullopt;
 
-  Millis end = start + (has_time ? 1 : kDay);
-  if (!has_day) end = from_civil(cctz::civil_month(date) + 1);
+  const Millis start = midnight_of(date) + time_of_day;
+  const Millis end = has_day ? start + (has_time ? 1 : kDay) : month_of(date).end;
   if (scanner.rest().empty()) return WrittenTime{{start, end}, std::nullopt};
   scanner.eat(" ");
   const std::optional<Millis> offset = parse_utc_offset(scanner.rest());
@@ -160,14 +158,17 @@ Millis parse_duration(std::string_view text) {
 
 std::string format_duration(Millis duration) {
   const auto fits = [&](const DurationUnit& unit) { return duration % unit.length == 0; };
-  const DurationUnit& unit = *std::find_if(kDurationUnits.begin(), kDurationUnits.end(), fits);
-  return std::to_string(duration / unit.length).append(unit.suffix);
+  const DurationUnit& unit = *std::ranges::find_if(kDurationUnits, fits);
+  return std::format("{}{}", duration / unit.length, unit.suffix);
 }
 
 std::string format_time(Millis instant, const Zone& zone) {
-  const cctz::seconds offset(zone.is_known() ? zone.offset_at(instant) / kSecond : 0);
-  const cctz::time_point<cctz::seconds> time(cctz::seconds(round_down(instant, kSecond) / kSecond));
-  return cctz::format("%Y-%m-%dT%H:%M:%S%Ez", time, cctz::fixed_time_zone(offset));
+  const Millis offset = zone.is_known() ? zone.offset_at(instant) : 0;
+  const std::chrono::local_seconds local(
+      std::chrono::seconds(round_down(instant + offset, kSecond) / kSecond));
+  const Millis minutes = std::abs(offset) / kMinute;
+  return std::format("{:%FT%T}{}{:02}:{:02}", local, offset < 0 ? '-' : '+', minutes / 60,
+                     minutes % 60);
 }
 
 }  // namespace cardis::types::uv

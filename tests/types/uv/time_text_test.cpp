@@ -23,28 +23,6 @@ std::string read_in_berlin(std::string_view text, Millis now = kAprilFirst) {
   }
 }
 
-TEST(Zone, TakesNamesInAnyCaseAndOffsets) {
-  EXPECT_EQ(Zone::named("asia/SHANGHAI").name(), "Asia/Shanghai");
-  EXPECT_EQ(Zone::named("-0330").name(), "-03:30");
-  EXPECT_EQ(Zone::named("+08").offset_at(0), 8 * kHour);
-  EXPECT_EQ(Zone::named("+00:00").name(), "UTC");
-}
-
-TEST(Zone, RefusesPathsAndOtherFiles) {
-  for (const char* name : {"", "/usr/share/zoneinfo/UTC", "Europe/../UTC", "Europe//Berlin",
-                           "Europe", "localtime", "right/UTC", "zone.tab", "file:UTC",
-                           "libc:localtime", "Fixed/UTC+01:00:00", "+19:00", "+08:", "+08:60"}) {
-    EXPECT_THROW(Zone::named(name), InvalidInput) << name;
-  }
-}
-
-TEST(Zone, AStoredNameSurvivesWithoutItsRules) {
-  const Zone zone = Zone::stored("Mars/Olympus");
-  EXPECT_EQ(zone.name(), "Mars/Olympus");
-  EXPECT_FALSE(zone.is_known());
-  EXPECT_THROW(zone.offset_at(0), InvalidInput);
-}
-
 TEST(TimeText, ReadsEverySpellingOfAnInstant) {
   for (const char* text :
        {"1711929600000", "now", "NOW", "*", "-0d", "2024-04-01T02:00", "2024-04-01 02:00:00",

@@ -40,7 +40,7 @@ class Zone {
   Zone();
 
   /// Takes an IANA name in any letter case, or an offset. Throws InvalidInput for anything else.
-  /// Only names that the time-zone database lists reach the file system or a cache.
+  /// The first name makes the process read the system's time-zone database.
   static Zone named(std::string_view name);
 
   /// For a name that another machine accepted. If the database here lacks it, the zone keeps the
@@ -61,7 +61,7 @@ class Zone {
   /// The same time of day, `days` dates later (or earlier, if negative).
   Millis add_days(Millis instant, Millis days) const;
 
-  struct Rules;
+  class Rules;
 
  private:
   Zone(std::string_view name, const Rules* rules) : rules_(rules), name_(name) {}
