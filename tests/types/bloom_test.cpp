@@ -26,6 +26,17 @@ double false_positive_rate(const Bloom& filter, int trials) {
   return static_cast<double>(mistakes) / trials;
 }
 
+TEST(Bloom, KnowsWhatItWillAllocate) {
+  const Bloom::Options options{.capacity = 10, .expansion = 3};
+  Bloom filter(options);
+  EXPECT_EQ(Bloom::bytes_for(options), filter.layer(0).bits.size());
+  EXPECT_EQ(filter.bytes_to_add(10), 0);
+  const std::size_t foreseen = filter.bytes_to_add(41);
+  fill(filter, 41);
+  ASSERT_EQ(filter.layer_count(), 3);
+  EXPECT_EQ(foreseen, filter.layer(1).bits.size() + filter.layer(2).bits.size());
+}
+
 TEST(Bloom, ForgetsNothingAndKeepsItsRateAsItGrows) {
   for (const Bloom::Options options :
        {Bloom::Options{}, {0.5, 1, 2}, {0.05, 500, 1}, {0.001, 10, 8}, {0.01, 20'000, 0}}) {

@@ -1,6 +1,12 @@
+// Replies follow those of the RedisBloom module, whose clients parse them.
+
 #include <charconv>
 #include <optional>
+#include <span>
+#include <vector>
 
+#include "cardis/base/function_ref.h"
+#include "cardis/rdb/dump.h"
 #include "cardis/types/bloom/bloom.h"
 #include "commands/family.h"
 
@@ -9,42 +15,42 @@ namespace {
 
 using types::Bloom;
 
+/// BF.SCANDUMP gives the whole filter as one chunk, so a dump is never torn by a write, and a load
+/// never leaves half a filter that denies its items.
+constexpr std::int64_t kOnlyChunk = 1;
+/// With its framing, such a filter fits in the longest argument that a server takes by default.
+constexpr std::size_t kMostChunkBytes = std::size_t{511} << 20;
+
 double take_error_rate(Call& call) {
   const std::string_view text = call.args.take();
   const char* const end = text.data() + text.size();
   double rate = 0;
   const auto [stop, error] = std::from_chars(text.data(), end, rate);
-  if (error != std::errc{} || stop != end) throw CommandError("ERR Bad error rate");
+  if (error != std::errc{} || stop != end) throw CommandError("ERR bad error rate");
   return rate;
 }
 
 std::uint64_t take_bloom_capacity(Call& call) {
   const auto capacity = parse_integer<std::uint64_t>(call.args.take());
-  if (!capacity) throw CommandError("ERR Bad capacity");
+  if (!capacity) throw CommandError("ERR bad capacity");
   return *capacity;
 }
 
-/// The EXPANSION and NONSCALING options, which exclude each other.
-class BloomGrowth {
- public:
+/// The EXPANSION and NONSCALING options.
+struct BloomGrowth {
+  std::optional<std::uint64_t> given;
+  bool fixed = false;
+
   /// Returns false if the next argument is neither.
   bool take_option(Call& call) {
-    if (call.args.eat("nonscaling")) return fixed_ = true;
+    if (call.args.eat("nonscaling")) return fixed = true;
     if (!call.args.eat("expansion")) return false;
-    given_ = parse_integer<std::uint64_t>(call.args.take());
-    if (!given_) throw CommandError("ERR Bad expansion");
-    if (given_ == 0U) throw CommandError("ERR expansion should be greater or equal to 1");
+    given = parse_integer<std::uint64_t>(call.args.take());
+    if (!given) throw CommandError("ERR bad expansion");
     return true;
   }
 
-  std::uint64_t expansion() const {
-    if (fixed_ && given_) throw CommandError("ERR nonscaling filters cannot expand");
-    return fixed_ ? 0 : given_.value_or(Bloom::Options().expansion);
-  }
-
- private:
-  std::optional<std::uint64_t> given_;
-  bool fixed_ = false;
+  std::uint64_t expansion() const { return fixed ? 0 : given.value_or(Bloom::Options().expansion); }
 };
 
 Found<Bloom> existing_filter(Call& call, std::string_view key) {
@@ -58,28 +64,36 @@ Found<Bloom> filter_or_new(Call& call, std::string_view key, const Bloom::Option
   return filter ? filter : call.create<Bloom>(key, options);
 }
 
-/// Adds the remaining arguments, with one reply for each.
-void add_to_filter(Call& call, const Found<Bloom>& filter) {
+std::string_view describe_full(const Bloom& filter) {
+  return filter.expansion() == 0 ? "ERR non scaling filter is full"
+                                 : "ERR filter is full: it has 1024 layers";
+}
+
+/// Adds the remaining arguments, and tells `added` whether each was new. Stops and returns false at
+/// the first new one that the filter has no room for.
+bool add_to_filter(Call& call, const Found<Bloom>& filter, FunctionRef<void(bool)> added) {
   Bloom* edited = nullptr;
   for (const std::string_view item : call.args.take_rest()) {
     const Bloom::Hash hash(item);
-    if (filter->contains(hash)) {
-      call.reply.boolean(false);
-    } else if (filter->full()) {
-      call.reply.error(filter->expansion() == 0 ? "ERR nonscaling filter is full"
-                                                : "ERR filter is full: it has 1024 layers");
-    } else {
+    const bool is_new = !filter->contains(hash);
+    if (is_new) {
+      if (filter->full()) return false;
       if (edited == nullptr) edited = &call.edit(filter);
       edited->add(hash);
-      call.reply.boolean(true);
     }
+    added(is_new);
   }
+  return true;
 }
 
-void look_up_in_filter(Call& call, const Found<Bloom>& filter) {
-  for (const std::string_view item : call.args.take_rest()) {
-    call.reply.boolean(filter && filter->contains(Bloom::Hash(item)));
-  }
+/// The array is cut short by an error if the filter fills, so its length is known only afterwards.
+void add_and_reply_array(Call& call, const Found<Bloom>& filter) {
+  std::vector<bool> were_new;
+  were_new.reserve(call.args.remaining());
+  const bool fitted = add_to_filter(call, filter, [&](bool is_new) { were_new.push_back(is_new); });
+  call.reply.array(were_new.size() + (fitted ? 0 : 1));
+  for (const bool is_new : were_new) call.reply.boolean(is_new);
+  if (!fitted) call.reply.error(describe_full(*filter));
 }
 
 void bf_reserve(Call& call) {
@@ -90,18 +104,21 @@ void bf_reserve(Call& call) {
   while (!call.args.empty()) {
     if (!growth.take_option(call)) throw syntax_error();
   }
+  if (growth.fixed && growth.given > 0U) throw CommandError("ERR nonscaling filters cannot expand");
   options.expansion = growth.expansion();
   if (call.find<Bloom>(key)) throw CommandError("ERR item exists");
   call.create<Bloom>(key, options);
   call.reply.ok();
 }
 
-void bf_add(Call& call) { add_to_filter(call, filter_or_new(call, call.args.take())); }
-
-void bf_madd(Call& call) {
-  call.reply.array(call.args.remaining() - 1);
-  bf_add(call);
+void bf_add(Call& call) {
+  const auto filter = filter_or_new(call, call.args.take());
+  if (!add_to_filter(call, filter, [&](bool is_new) { call.reply.boolean(is_new); })) {
+    call.reply.error(describe_full(*filter));
+  }
 }
+
+void bf_madd(Call& call) { add_and_reply_array(call, filter_or_new(call, call.args.take())); }
 
 void bf_insert(Call& call) {
   const std::string_view key = call.args.take();
@@ -121,11 +138,18 @@ void bf_insert(Call& call) {
   }
   if (call.args.empty()) throw wrong_arity(call.command.name);
   options.expansion = growth.expansion();
-  call.reply.array(call.args.remaining());
-  add_to_filter(call, may_create ? filter_or_new(call, key, options) : existing_filter(call, key));
+  add_and_reply_array(call,
+                      may_create ? filter_or_new(call, key, options) : existing_filter(call, key));
 }
 
-void bf_exists(Call& call) { look_up_in_filter(call, call.find<Bloom>(call.args.take())); }
+/// A key of another type holds no items, rather than being an error.
+void bf_exists(Call& call) {
+  const store::Entry* entry = call.txn.find(call.args.take());
+  const Bloom* filter = entry != nullptr ? entry->value().as<Bloom>() : nullptr;
+  for (const std::string_view item : call.args.take_rest()) {
+    call.reply.boolean(filter != nullptr && filter->contains(Bloom::Hash(item)));
+  }
+}
 
 void bf_mexists(Call& call) {
   call.reply.array(call.args.remaining() - 1);
@@ -137,13 +161,24 @@ void bf_card(Call& call) {
   call.reply.integer(filter ? filter->size() : 0);
 }
 
+struct BloomFigure {
+  std::string_view option;
+  std::string_view label;
+  std::optional<std::uint64_t> value;
+};
+
+void reply_figures(Call& call, std::span<const BloomFigure> figures, bool labelled) {
+  labelled ? call.reply.map(figures.size()) : call.reply.array(figures.size());
+  for (const BloomFigure& figure : figures) {
+    if (labelled) call.reply.status(figure.label);
+    figure.value ? call.reply.integer(*figure.value) : call.reply.null();
+  }
+}
+
 void bf_info(Call& call) {
+  if (call.args.remaining() > 2) throw wrong_arity(call.command.name);
   const auto filter = existing_filter(call, call.args.take());
-  const struct {
-    std::string_view option;
-    std::string_view label;
-    std::optional<std::uint64_t> value;
-  } figures[] = {
+  const BloomFigure figures[] = {
       {"capacity", "Capacity", filter->capacity()},
       {"size", "Size", filter->memory_usage()},
       {"filters", "Number of filters", filter->layer_count()},
@@ -151,22 +186,45 @@ void bf_info(Call& call) {
       {"expansion", "Expansion rate",
        filter->expansion() > 0 ? std::optional(filter->expansion()) : std::nullopt},
   };
-  const auto reply_value = [&](std::optional<std::uint64_t> value) {
-    value ? call.reply.integer(*value) : call.reply.null();
-  };
-
-  if (call.args.remaining() > 1) throw wrong_arity(call.command.name);
-  if (!call.args.empty()) {
-    for (const auto& figure : figures) {
-      if (call.args.eat(figure.option)) return reply_value(figure.value);
+  if (call.args.empty()) return reply_figures(call, figures, true);
+  for (const BloomFigure& figure : figures) {
+    if (call.args.eat(figure.option)) {
+      return reply_figures(call, {&figure, 1}, call.reply.protocol() == 3);
     }
-    throw CommandError("ERR Invalid info argument");
   }
-  call.reply.map(std::size(figures));
-  for (const auto& figure : figures) {
-    call.reply.status(figure.label);
-    reply_value(figure.value);
+  throw CommandError("ERR Invalid info argument");
+}
+
+void bf_scandump(Call& call) {
+  const auto filter = existing_filter(call, call.args.take());
+  const std::int64_t iterator = call.args.take_integer();
+  if (iterator != 0 && iterator != kOnlyChunk) throw CommandError("ERR invalid iterator");
+  if (filter->memory_usage() > kMostChunkBytes) {
+    throw CommandError("ERR a filter over 511 MiB cannot be dumped; copy a snapshot instead");
   }
+  Buffer chunk;
+  if (iterator == 0) rdb::dump(chunk, filter.entry->value());
+  call.reply.array(2);
+  call.reply.integer(iterator == 0 ? kOnlyChunk : 0);
+  call.reply.bulk(chunk.view());
+}
+
+types::Value read_bloom_chunk(std::int64_t iterator, std::string_view chunk) {
+  try {
+    types::Value value = rdb::restore(chunk);
+    if (iterator != kOnlyChunk || value.as<Bloom>() == nullptr) throw InvalidInput("not a chunk");
+    return value;
+  } catch (const InvalidInput&) {
+    throw CommandError("ERR received bad data: only a chunk from Cardis's BF.SCANDUMP loads");
+  }
+}
+
+void bf_loadchunk(Call& call) {
+  const std::string_view key = call.args.take();
+  const std::int64_t iterator = call.args.take_integer();
+  call.find<Bloom>(key);  // refuses to replace another type
+  call.txn.put(key, read_bloom_chunk(iterator, call.args.take()));
+  call.reply.ok();
 }
 
 constexpr Command kRows[] = {
@@ -190,6 +248,10 @@ constexpr Command kRows[] = {
     {"bf.info", -2, kReadOnly | kFast, reads(1), bf_info,
      "key [CAPACITY | SIZE | FILTERS | ITEMS | EXPANSION]",
      "Describes a Bloom filter's capacity, bytes, layers, items and growth."},
+    {"bf.scandump", 3, kReadOnly, reads(1), bf_scandump, "key iterator",
+     "Returns a Bloom filter as one chunk for iterator 0, and then iterator 0 to mark the end."},
+    {"bf.loadchunk", 4, kWrite | kDenyOom, updates(1), bf_loadchunk, "key iterator data",
+     "Makes or replaces a Bloom filter from what BF.SCANDUMP returned on Cardis."},
 };
 
 }  // namespace

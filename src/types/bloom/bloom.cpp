@@ -45,20 +45,40 @@ void check_bloom_settings(double error_rate, std::uint64_t expansion) {
   if (expansion > Bloom::kMaxExpansion) throw InvalidInput("expansion should be at most 32768");
 }
 
+double layer_error_rate(double error_rate, std::uint64_t expansion, std::size_t index) {
+  return expansion == 0 ? error_rate : error_rate / static_cast<double>((index + 1) * (index + 2));
+}
+
+/// The shape of a later layer, whose `capacity` is halved until the layer is within the limit.
+LayerShape fit_layer(std::uint64_t& capacity, double error_rate) {
+  while (shape_for(capacity, error_rate).bytes > Bloom::kMaxLayerBytes) capacity /= 2;
+  return shape_for(capacity, error_rate);
+}
+
+LayerShape first_layer_shape(const Bloom::Options& options) {
+  check_bloom_settings(options.error_rate, options.expansion);
+  if (options.capacity == 0) throw InvalidInput("capacity should be larger than 0");
+  const LayerShape shape =
+      shape_for(options.capacity, layer_error_rate(options.error_rate, options.expansion, 0));
+  if (shape.bytes > Bloom::kMaxLayerBytes) {
+    throw InvalidInput("that capacity and error rate would need more than 512 MiB");
+  }
+  return shape;
+}
+
 }  // namespace
 
 Bloom::Hash::Hash(std::string_view item) {
   lmmh_x64_128(item.data(), static_cast<unsigned>(item.size()), 0, halves);
 }
 
+std::size_t Bloom::bytes_for(const Options& options) {
+  return static_cast<std::size_t>(first_layer_shape(options).bytes);
+}
+
 Bloom::Bloom(const Options& options)
     : error_rate_(options.error_rate), expansion_(options.expansion) {
-  check_bloom_settings(error_rate_, expansion_);
-  if (options.capacity == 0) throw InvalidInput("capacity should be larger than 0");
-  const LayerShape shape = shape_for(options.capacity, next_error_rate());
-  if (shape.bytes > kMaxLayerBytes) {
-    throw InvalidInput("that capacity and error rate would need more than 512 MiB");
-  }
+  const LayerShape shape = first_layer_shape(options);
   push_layer(options.capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
 }
 
@@ -83,11 +103,6 @@ void Bloom::append_layer(const LayerView& layer) {
   size_ += layer.size;
 }
 
-double Bloom::next_error_rate() const {
-  const auto index = static_cast<double>(layers_.size());
-  return expansion_ == 0 ? error_rate_ : error_rate_ / ((index + 1) * (index + 2));
-}
-
 Bloom::Layer& Bloom::push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes) {
   // calloc gets large blocks from the system already zeroed, so adding a layer takes no time.
   Layer layer{
@@ -101,9 +116,21 @@ Bloom::Layer& Bloom::push_layer(std::uint64_t capacity, std::uint64_t probes, st
 
 void Bloom::grow() {
   std::uint64_t capacity = layers_.back().capacity * expansion_;
-  while (shape_for(capacity, next_error_rate()).bytes > kMaxLayerBytes) capacity /= 2;
-  const LayerShape shape = shape_for(capacity, next_error_rate());
+  const LayerShape shape =
+      fit_layer(capacity, layer_error_rate(error_rate_, expansion_, layers_.size()));
   push_layer(capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
+}
+
+std::size_t Bloom::bytes_to_add(std::uint64_t items) const {
+  double bytes = 0;
+  std::uint64_t room = capacity_ - size_;
+  std::uint64_t capacity = layers_.back().capacity;
+  for (auto index = layers_.size(); room < items && expansion_ > 0 && index < kMaxLayers; ++index) {
+    capacity *= expansion_;
+    bytes += fit_layer(capacity, layer_error_rate(error_rate_, expansion_, index)).bytes;
+    room += capacity;
+  }
+  return static_cast<std::size_t>(bytes);
 }
 
 bool Bloom::Layer::contains(const Hash& item) const {

@@ -44,7 +44,10 @@ class Bloom final : public Object {
     std::string_view bits;
   };
 
-  /// Throws InvalidInput, before allocating, if the options are out of range.
+  /// The bytes that a new filter would allocate. Throws InvalidInput if the options are out of
+  /// range.
+  static std::size_t bytes_for(const Options& options);
+  /// Throws as bytes_for() does, before allocating.
   explicit Bloom(const Options& options);
   /// Rebuilds a stored filter from its first layer, to which append_layer() adds the others. Both
   /// throw InvalidInput for anything that no filter could hold.
@@ -57,6 +60,8 @@ class Bloom final : public Object {
   bool full() const;
   /// Requires !contains(item) and !full().
   void add(const Hash& item);
+  /// The most bytes that adding `items` new items would allocate.
+  std::size_t bytes_to_add(std::uint64_t items) const;
 
   double error_rate() const { return error_rate_; }
   std::uint64_t expansion() const { return expansion_; }
@@ -88,7 +93,6 @@ class Bloom final : public Object {
     std::uint64_t size = 0;
   };
 
-  double next_error_rate() const;
   void grow();
   Layer& push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes);
 
