@@ -14,53 +14,54 @@ void destroy_csv_parser(csv_parser* parser) {
   delete parser;
 }
 
-bool has_odd_quotes(std::string_view text) {
-  return std::count(text.begin(), text.end(), '"') % 2 == 1;
-}
+bool has_odd_quotes(std::string_view text) { return std::ranges::count(text, '"') % 2 == 1; }
 
 }  // namespace
 
-FieldSplitter::FieldSplitter(char separator)
-    : separator_(separator), parser_(new csv_parser, destroy_csv_parser) {
+FieldSplitter::FieldSplitter(char separator, Quotes quotes)
+    : separator_(separator),
+      unquotes_(quotes != Quotes::kNone),
+      parser_(new csv_parser, destroy_csv_parser) {
   ::csv_init(parser_.get(), CSV_STRICT);
   ::csv_set_delim(parser_.get(), static_cast<unsigned char>(separator));
   ::csv_set_blk_size(parser_.get(), 64 * 1024);
 }
 
-bool FieldSplitter::split(std::string_view line, LineReader& more) {
-  if (split_plain(line) || split_quoted(line, more)) return true;
-  more.retract();
-  return false;
-}
-
-bool FieldSplitter::split_plain(std::string_view line) {
+bool FieldSplitter::split_line(std::string_view line) {
   fields_.clear();
+  bool complete = true;
   while (true) {
     const std::size_t end = line.find(separator_);
     std::string_view field = trim(line.substr(0, end));
-    if (field.starts_with('"')) {
+    if (field.starts_with('"') && unquotes_) {
       // Many exports quote every field, though few fields need it.
-      if (field.find('"', 1) != field.size() - 1) return false;
-      field = trim(field.substr(1, field.size() - 2));
+      if (field.find('"', 1) == field.size() - 1) {
+        field = trim(field.substr(1, field.size() - 2));
+      } else {
+        complete = false;
+      }
     }
     fields_.emplace_back(field.data(), field.size());
-    if (end == std::string_view::npos) return true;
+    if (end == std::string_view::npos) return complete;
     line.remove_prefix(end + 1);
   }
 }
 
-bool FieldSplitter::split_quoted(std::string_view line, LineReader& more) {
+bool FieldSplitter::split_row(LineReader& lines, FunctionRef<bool(std::string_view)> may_enclose) {
   unquoted_.clear();
   field_ends_.clear();
+  const std::string_view line = lines.first_line();
   bool inside_quotes = has_odd_quotes(line);
-  bool valid = parse(line);
+  bool valid = parse(line) && (!inside_quotes || may_enclose(line));
   while (valid && inside_quotes) {
-    const std::optional<std::string_view> text = more.extend();
-    valid = text && parse(*text);
+    const std::optional<std::string_view> text = lines.extend();
+    valid = text && parse(*text) &&
+            may_enclose(text->substr(std::min(text->find_first_not_of("\r\n"), text->size())));
     if (valid && has_odd_quotes(*text)) inside_quotes = false;
   }
   valid = valid && parse("\n");
   ::csv_fini(parser_.get(), nullptr, nullptr, nullptr);  // resets the parser
+  if (!valid) lines.retract();
 
   fields_.clear();
   std::size_t start = 0;

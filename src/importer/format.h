@@ -6,14 +6,21 @@
 #include <string_view>
 #include <vector>
 
+#include "cardis/importer/options.h"
 #include "importer/line_reader.h"
 
 namespace cardis::importer {
 
+/// What the import uses a column for.
+enum class Role { kId, kKey, kTime };
+
+/// The option that names columns for `role`.
+std::string_view flag_of(Role role);
+
 /// A column that the import needs.
 struct Column {
   std::string name;
-  std::string_view flag;  ///< The option that named it, for messages.
+  Role role;
 };
 
 /// The needed columns of one row.
@@ -29,8 +36,11 @@ class Format {
  public:
   virtual ~Format() = default;
 
-  /// Reads the row that starts at `line`. The values last until the next line is read.
+  /// Reads the row that starts at `line`. The values last until the next line is read. Throws
+  /// AmbiguousRow.
   virtual Reading read(std::string_view line, Row& row) = 0;
+  /// Whether a line from above the first row is a lost row, rather than a title or remark.
+  virtual bool was_meant_as_row(std::string_view line) = 0;
 };
 
 /// Where the rows of an input start, and how to read them.
@@ -40,10 +50,9 @@ struct Layout {
   std::vector<std::uint64_t> unreadable_lines;
 };
 
-/// Tells the format from the content, and leaves `lines` before the first row. `header` names the
-/// columns of a table that has no header row. Throws InvalidInput if a column cannot be found.
-Layout detect_layout(LineReader& lines, std::span<const Column> columns,
-                     std::span<const std::string> header);
+/// Tells the format from the content, and leaves `lines` before the first row. Throws InvalidInput
+/// if a column cannot be found.
+Layout detect_layout(LineReader& lines, std::span<const Column> columns, const Options& options);
 
 /// The position in `names` of each column, or names.size() for one that is missing. The same
 /// spelling wins over a similar one. Throws InvalidInput if two names fit equally well.

@@ -1,29 +1,42 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
-#include <optional>
-#include <string>
+#include <span>
+#include <string_view>
 
-struct gzFile_s;
+#include "cardis/base/buffer.h"
+#include "importer/source.h"
+
+struct z_stream_s;
 
 namespace cardis::importer {
 
-/// The bytes of a file or of standard input, unpacked if they are gzip.
+inline constexpr std::string_view kGzipMagic = "\x1f\x8b";
+
+/// The text of a source, unpacked if it is gzip. It never waits for more while it has some to give.
 class Input {
  public:
-  /// "-" is standard input. Throws std::system_error.
-  explicit Input(const std::string& path);
+  explicit Input(Source& source);
 
-  /// Fills `destination` unless the input ends first. Throws if it is damaged or cut short.
-  std::size_t read(char* destination, std::size_t size);
-  /// The share read so far, from 0 to 1. A pipe has none.
-  std::optional<double> progress() const;
+  /// Returns how many bytes it wrote, or 0 at the end. Throws InvalidInput if gzip data is damaged,
+  /// cut short or followed by something else.
+  std::size_t read(std::span<char> destination);
 
  private:
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
-  std::int64_t size_ = 0;
+  enum class State { kStart, kPlain, kInMember, kAfterMember };
+
+  bool read_ahead();
+  bool at_gzip_member();
+  std::size_t copy(std::span<char> destination);
+  std::size_t unpack(std::span<char> destination);
+  bool start_next_member();
+
+  Source& source_;
+  State state_ = State::kStart;
+  Buffer ahead_;  // read from the source, and not yet used
+  bool source_ended_ = false;
+  std::unique_ptr<z_stream_s, void (*)(z_stream_s*)> stream_;
 };
 
 }  // namespace cardis::importer

@@ -11,7 +11,8 @@
 namespace cardis::importer {
 
 /// Cuts an input into lines, which end with LF, CRLF or CR. A view that it returns lasts until the
-/// next call, and is followed by at least kPadding readable bytes.
+/// next call that reads, and is followed by at least kPadding readable bytes. A line is returned as
+/// soon as its end has arrived.
 class LineReader {
  public:
   static constexpr std::size_t kMaxRowBytes = 1024 * 1024;
@@ -20,8 +21,12 @@ class LineReader {
   explicit LineReader(Input& input) : input_(input) {}
 
   /// Starts a row at the next line that is not blank, and returns that line without any byte-order
-  /// mark. Throws InvalidInput if it is longer than kMaxRowBytes.
+  /// mark. Throws InvalidInput if it is longer than kMaxRowBytes, or is the start of gzip data.
   std::optional<std::string_view> next();
+  /// What next() last returned, which extend() may have moved.
+  std::string_view first_line() const {
+    return buffer_.view().substr(text_start_, first_line_.end - text_start_);
+  }
   /// Makes next() return the row's first line again.
   void repeat();
   /// The line on which the row starts, counted from 1.
@@ -34,18 +39,21 @@ class LineReader {
   void retract();
 
  private:
-  /// Offsets from the start of the row.
+  /// Offsets from the start of the row. `next` is one too low if the LF of a CRLF is at it.
   struct Line {
     std::size_t end = 0;
     std::size_t next = 0;
+    bool ends_with_cr = false;
   };
 
+  std::size_t start_of_next_line();
   std::optional<Line> find_line(std::size_t start);
   void fill();
 
   Input& input_;
   Buffer buffer_;  // starts with the current row
   bool input_ended_ = false;
+  std::size_t text_start_ = 0;
   Line first_line_;
   Line last_line_;
   std::uint64_t row_number_ = 0;

@@ -6,6 +6,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <cstdlib>
+#include <map>
 
 #include "cardis/base/error.h"
 
@@ -18,7 +19,17 @@ constexpr const char* kHelpFooter = R"(Examples:
   cardis-import --pf --key 'uv:{page}:{date}' --id user.id --time ts events.jsonl
 
 The password is taken from CARDIS_PASSWORD, or else from REDISCLI_AUTH.
-Exit status: 0 if every row was imported, 1 if some were bad, 2 if the import stopped.)";
+Exit status: 0 if every row was imported, 1 if some were bad, 2 if the import stopped.
+On SIGINT, SIGTERM or SIGHUP it sends what it has read; the status is 128 plus the signal's number.)";
+
+/// An option whose value is one of a few words.
+template <class Value>
+void add_choice(CLI::App& app, const char* flag, Value& target,
+                const std::map<std::string, Value>& choices, const char* help) {
+  app.add_option_function<std::string>(
+         flag, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices));
+}
 
 void declare_row_options(CLI::App& app, Options& options) {
   app.add_option("files", options.files,
@@ -31,18 +42,28 @@ void declare_row_options(CLI::App& app, Options& options) {
       ->allow_extra_args(false);
   app.add_option("--time", options.time_column, "Column with the time of the visit")
       ->capture_default_str();
-  app.add_option("--columns", options.header, "Column names of a table that has no header row")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app.add_option_function<std::string>(
-         "--date-order",
-         [&options](const std::string& order) {
-           options.date_order = order == "dmy" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-         },
-         "How to read dates such as 03/04/2026")
-      ->check(CLI::IsMember({"dmy", "mdy"}));
   app.add_option("--show-bad", options.bad_rows_shown, "How many bad rows to describe")
       ->capture_default_str();
+}
+
+void declare_layout_options(CLI::App& app, Options& options) {
+  app.option_defaults()->group("When the file does not say");
+  app.add_option("--columns", options.table.header,
+                 "Column names of a table that has no header row")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_choice(app, "--separator", options.table.separator,
+             {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}},
+             "What separates a table's fields");
+  add_choice(app, "--quotes", options.table.quotes,
+             {{"csv", Quotes::kCsv}, {"none", Quotes::kNone}},
+             "Whether quotes enclose a table's fields, or are plain text");
+  add_choice(app, "--date-order", options.date_order,
+             {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}},
+             "How to read dates such as 03/04/2026");
+  add_choice(app, "--client", options.client,
+             {{"first", ClientChoice::kFirst}, {"last", ClientChoice::kLast}},
+             "Which address is the visitor's, on a log line that has a proxy's too");
 }
 
 void declare_counter_options(CLI::App& app, Options& options) {
@@ -83,6 +104,7 @@ std::optional<Options> parse_options(int argc, const char* const* argv) {
   app.footer(kHelpFooter);
   app.set_version_flag("--version", "cardis-import " CARDIS_VERSION);
   declare_row_options(app, options);
+  declare_layout_options(app, options);
   declare_counter_options(app, options);
   declare_server_options(app, options.server);
   try {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <print>
+#include <iostream>
 
 namespace cardis::importer {
 namespace {
@@ -35,32 +35,32 @@ void Report::bad_row(std::uint64_t line, std::string_view cause) {
   const std::lock_guard lock(mutex_);
   if (++bad_ > bad_rows_shown_) return;
   erase_progress();
-  std::print(stderr, "{}:{}: {}\n", file_, line, cause);
+  std::print(std::cerr, "{}:{}: {}\n", file_, line, cause);
 }
 
 void Report::note(std::string_view text) {
   const std::lock_guard lock(mutex_);
   erase_progress();
-  std::print(stderr, "{}: {}\n", file_, text);
+  std::print(std::cerr, "{}: {}\n", file_, text);
 }
 
 void Report::show_progress(std::optional<double> share) {
   if (!on_terminal_) return;
   const std::lock_guard lock(mutex_);
   erase_progress();
-  std::print(stderr, "{} imported", count_rows(imported_));
-  if (share) std::print(stderr, ", {:.0f}% of this file read", *share * 100);
+  std::print(std::cerr, "{} imported", count_rows(imported_));
+  if (share) std::print(std::cerr, ", {:.0f}% of this file read", *share * 100);
 }
 
-void Report::summarize() {
+void Report::summarize(bool interrupted) {
   const std::lock_guard lock(mutex_);
   erase_progress();
   const double seconds = static_cast<double>(system_clock().now() - started_) / 1000;
-  std::print("Imported {} in {:.1f} s.", count_rows(imported_), seconds);
-  if (bad_ > 0) std::print(" Left out {} as bad.", count_rows(bad_));
-  if (bad_ > bad_rows_shown_) std::print(" Pass --show-bad {} to list them all.", bad_);
-  std::print("\n");
-  std::fflush(stdout);
+  std::print(std::cout, "Imported {} in {:.1f} s.", count_rows(imported_), seconds);
+  if (bad_ > 0) std::print(std::cout, " Left out {} as bad.", count_rows(bad_));
+  if (bad_ > bad_rows_shown_) std::print(std::cout, " Pass --show-bad {} to list them all.", bad_);
+  std::println(std::cout, "{}", interrupted ? " Interrupted before the end of the input." : "");
+  std::cout.flush();
 }
 
 bool Report::has_bad_rows() const {
@@ -69,7 +69,7 @@ bool Report::has_bad_rows() const {
 }
 
 void Report::erase_progress() const {
-  if (on_terminal_) std::print(stderr, "\r\x1b[K");
+  if (on_terminal_) std::print(std::cerr, "\r\x1b[K");
 }
 
 }  // namespace cardis::importer

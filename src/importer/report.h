@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -12,7 +11,7 @@
 namespace cardis::importer {
 
 /// Counts rows and tells the user about them: bad rows and progress on standard error, the summary
-/// on standard output. Thread-safe.
+/// on standard output. Thread-safe. Output that cannot be written, as after a hang-up, is dropped.
 class Report {
  public:
   explicit Report(std::size_t bad_rows_shown);
@@ -24,7 +23,7 @@ class Report {
   void note(std::string_view text);
   /// Redraws the progress line, on a terminal only. `share` is how much of the file has been read.
   void show_progress(std::optional<double> share);
-  void summarize();
+  void summarize(bool interrupted);
 
   bool has_bad_rows() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <format>
 
 #include "cardis/base/error.h"
 #include "importer/text.h"
@@ -12,15 +13,25 @@ namespace {
 /// ASCII's unit separator, which goes between the parts of an id.
 constexpr char kIdJoiner = '\x1F';
 
-/// Spreadsheets turn long numbers into the likes of 1.23457E+15, which many visitors then share.
+/// Spreadsheets and floating-point columns turn long numbers into the likes of 1.23457E+15, which
+/// many visitors then share. Such a number has fewer decimals than its exponent.
 bool is_rounded_number(std::string_view id) {
-  return id.size() > 5 && is_digit(id[0]) && (id[1] == '.' || id[1] == ',') &&
-         equals_ignoring_case(id.substr(id.size() - 4, 2), "e+") && id.size() < 16 &&
-         id.substr(id.size() - 2) >= "11";
+  if (id.size() < 7 || !is_digit(id[0]) || (id[1] != '.' && id[1] != ',')) return false;
+  const std::size_t decimals = id.size() - 6;
+  const auto exponent = parse_integer<std::size_t>(id.substr(id.size() - 2));
+  return equals_ignoring_case(id.substr(id.size() - 4, 2), "e+") && exponent >= 11U &&
+         decimals < exponent;
 }
 
 /// Databases export a missing value so. As an id, it would be one more visitor.
 bool is_null(std::string_view id) { return equals_ignoring_case(id, "null") || id == "\\N"; }
+
+/// What logs, data frames and scripts write where there is no id. It may be part of one, as is the
+/// "-" of a client that names no agent.
+bool is_placeholder(std::string_view id) {
+  return id.empty() || id == "-" || id == "NaN" || id == "None" || id == "N/A" || id == "#N/A" ||
+         id == "undefined";
+}
 
 char* write_digits(char* out, unsigned number, int digits) {
   for (int i = digits - 1; i >= 0; --i, number /= 10) out[i] = static_cast<char>('0' + number % 10);
@@ -31,11 +42,11 @@ char* write_digits(char* out, unsigned number, int digits) {
 
 RowMapper::RowMapper(const Options& options) {
   if (!options.counter.zone.empty()) zone_ = types::uv::Zone::named(options.counter.zone);
-  for (const std::string& name : options.id_columns) id_columns_.push_back(need(name, "--id"));
+  for (const std::string& name : options.id_columns) id_columns_.push_back(need(name, Role::kId));
   parse_key_pattern(options.key);
   const auto is_time = [](const KeyPart& part) { return part.kind == KeyPart::Kind::kTime; };
-  if (!options.plain_sketches || std::any_of(key_parts_.begin(), key_parts_.end(), is_time)) {
-    time_column_ = need(options.time_column, "--time");
+  if (!options.plain_sketches || std::ranges::any_of(key_parts_, is_time)) {
+    time_column_ = need(options.time_column, Role::kTime);
   }
 }
 
@@ -68,12 +79,13 @@ void RowMapper::add_placeholder(std::string_view name) {
     key_parts_.push_back({KeyPart::Kind::kTime, {}, shape.size()});
     return;
   }
-  key_parts_.push_back({KeyPart::Kind::kColumn, {}, need(name, "--key")});
+  key_parts_.push_back({KeyPart::Kind::kColumn, {}, need(name, Role::kKey)});
 }
 
-std::size_t RowMapper::need(std::string_view name, std::string_view flag) {
-  if (trim(name).empty()) throw InvalidInput(std::string(flag) + " has an empty column name");
-  columns_.push_back({std::string(trim(name)), flag});
+std::size_t RowMapper::need(std::string_view name, Role role) {
+  if (trim(name).empty())
+    throw InvalidInput(std::format("{} has an empty column name", flag_of(role)));
+  columns_.push_back({std::string(trim(name)), role});
   return columns_.size() - 1;
 }
 
@@ -94,17 +106,22 @@ bool RowMapper::map(Row& row, std::uint64_t line, TimeReader& times, Batch& batc
 
 bool RowMapper::build_id(Row& row) {
   id_.clear();
+  bool identifies = false;
   for (const std::size_t column : id_columns_) {
     const std::string_view part = is_null(row.values[column]) ? "" : row.values[column];
     if (is_rounded_number(part)) {
       row.fault = "a spreadsheet rounded the id " + excerpt(part) + "; export that column as text";
       return false;
     }
+    identifies = identifies || !is_placeholder(part);
     id_.append(part);
     id_.push_back(kIdJoiner);
   }
-  if (id_.size() == id_columns_.size()) {
-    row.fault = excerpt(columns_[id_columns_[0]].name) + " is empty or NULL, so the row has no id";
+  if (!identifies) {
+    const std::string_view value = row.values[id_columns_[0]];
+    row.fault =
+        std::format("{} is {}, so the row has no id", excerpt(columns_[id_columns_[0]].name),
+                    value.empty() ? "empty" : excerpt(value));
     return false;
   }
   id_.truncate(id_.size() - 1);

@@ -26,7 +26,7 @@ class RowMapper {
   /// What it needs of each row.
   std::span<const Column> columns() const { return columns_; }
   /// Adds the row's visit to `batch`, or sets the row's fault and returns false. Throws
-  /// InvalidInput if its time is ambiguous.
+  /// AmbiguousRow if its time is ambiguous.
   bool map(Row& row, std::uint64_t line, TimeReader& times, Batch& batch);
 
  private:
@@ -39,7 +39,7 @@ class RowMapper {
 
   void parse_key_pattern(std::string_view pattern);
   void add_placeholder(std::string_view name);
-  std::size_t need(std::string_view name, std::string_view flag);
+  std::size_t need(std::string_view name, Role role);
 
   bool build_id(Row& row);
   bool build_key(Row& row, Moment time);

@@ -3,115 +3,122 @@
 #include <algorithm>
 #include <format>
 
-#include "cardis/base/error.h"
-#include "importer/field_splitter.h"
+#include "importer/ambiguous_row.h"
 #include "importer/text.h"
+#include "importer/time_reader.h"
 
 namespace cardis::importer {
 namespace {
 
-constexpr std::string_view kSeparators = ",;\t|";
-
 bool all_empty(std::span<const std::string_view> fields) {
-  return std::all_of(fields.begin(), fields.end(), [](auto field) { return field.empty(); });
+  return std::ranges::all_of(fields, &std::string_view::empty);
 }
 
-class Table final : public Format {
- public:
-  Table(LineReader& lines, char separator, std::span<const std::string_view> names,
-        std::vector<std::size_t> positions)
-      : lines_(lines),
-        splitter_(separator),
-        names_(names.begin(), names.end()),
-        positions_(std::move(positions)) {}
-
-  Reading read(std::string_view line, Row& row) override {
-    if (!splitter_.split(line, lines_)) {
-      row.fault = "a quote is unclosed or misplaced";
-      return Reading::kBadRow;
-    }
-    const std::span<const std::string_view> fields = splitter_.fields();
-    if (all_empty(fields) || is_header(fields)) return Reading::kNoData;
-    // An unquoted separator in a value moves every later value to the wrong column.
-    if (fields.size() > names_.size() && !all_empty(fields.subspan(names_.size()))) {
-      return wrong_width(fields, row);
-    }
-    for (std::size_t i = 0; i < positions_.size(); ++i) {
-      if (positions_[i] >= fields.size()) return wrong_width(fields, row);
-      row.values[i] = fields[positions_[i]];
-    }
-    return Reading::kRow;
-  }
-
- private:
-  /// Files joined with cat repeat their header.
-  bool is_header(std::span<const std::string_view> fields) const {
-    return std::equal(fields.begin(), fields.end(), names_.begin(), names_.end());
-  }
-
-  Reading wrong_width(std::span<const std::string_view> fields, Row& row) const {
-    row.fault = std::format("expected {} fields but found {}: {}", names_.size(), fields.size(),
-                            list_names(fields));
-    return Reading::kBadRow;
-  }
-
-  LineReader& lines_;
-  FieldSplitter splitter_;
-  std::vector<std::string> names_;
-  std::vector<std::size_t> positions_;
-};
-
-/// The first column that locate_columns() did not find among `width` names, or null.
-const Column* first_missing(std::span<const Column> columns,
-                            const std::vector<std::size_t>& positions, std::size_t width) {
-  const auto missing = std::find(positions.begin(), positions.end(), width);
-  return missing == positions.end() ? nullptr : &columns[missing - positions.begin()];
+bool is_time(std::string_view text) {
+  return TimeReader(DateOrder::kDayFirst).read(text) ||
+         TimeReader(DateOrder::kMonthFirst).read(text);
 }
 
 }  // namespace
 
-std::unique_ptr<Format> HeaderSearch::match() {
-  for (const char separator : kSeparators) {
-    lines_.repeat();
-    FieldSplitter splitter(separator);
-    if (!splitter.split(lines_.next().value(), lines_)) continue;
-    std::unique_ptr<Format> table = given_names_.empty()
-                                        ? match_header(splitter.fields(), separator)
-                                        : match_width(splitter.fields().size(), separator);
-    if (table) return table;
-    lines_.retract();
-  }
-  return nullptr;
+Table::Table(LineReader& lines, std::span<const Column> columns, char separator, Quotes quotes,
+             Fields names)
+    : lines_(lines),
+      columns_(columns),
+      quotes_(quotes),
+      splitter_(separator, quotes),
+      probe_(separator, quotes) {
+  bind(names);
 }
 
-std::unique_ptr<Format> HeaderSearch::match_header(std::span<const std::string_view> names,
-                                                   char separator) {
-  std::vector<std::size_t> positions = locate_columns(columns_, names);
-  const Column* missing = first_missing(columns_, positions, names.size());
-  if (missing == nullptr) {
-    return std::make_unique<Table>(lines_, separator, names, std::move(positions));
+Reading Table::read(std::string_view line, Row& row) {
+  if (!splitter_.split_line(line) && !split_quoted()) {
+    row.fault = "a quote is unclosed or misplaced; if quotes are plain text, pass --quotes none";
+    return Reading::kBadRow;
   }
-  const std::size_t found = columns_.size() - std::erase(positions, names.size());
-  if (const std::pair closeness(found, names.size()); closeness > closest_) {
-    closest_ = closeness;
-    failure_ = describe_missing(*missing, std::format("line {}", lines_.number()), names);
-    if (found == 0) failure_ += ", or give --columns if there is no header row";
+  const Fields fields = splitter_.fields();
+  if (all_empty(fields) || adopt_header(fields)) return Reading::kNoData;
+  if (!fits(fields)) {
+    row.fault = std::format("expected {} fields but found {}: {}", names_.size(), fields.size(),
+                            list_names(fields));
+    return Reading::kBadRow;
   }
-  return nullptr;
+  for (std::size_t i = 0; i < positions_.size(); ++i) row.values[i] = fields[positions_[i]];
+  return Reading::kRow;
 }
 
-std::unique_ptr<Format> HeaderSearch::match_width(std::size_t width, char separator) {
-  const std::vector<std::string_view> names(given_names_.begin(), given_names_.end());
-  std::vector<std::size_t> positions = locate_columns(columns_, names);
-  if (const Column* missing = first_missing(columns_, positions, names.size())) {
-    throw InvalidInput(describe_missing(*missing, "--columns", names));
+bool Table::was_meant_as_row(std::string_view line) {
+  return time_position_ && looks_like_row(line) &&
+         std::ranges::none_of(positions_, [&](auto i) { return probe_.fields()[i].empty(); });
+}
+
+void Table::bind(Fields names) {
+  positions_ = locate_columns(columns_, names);
+  names_.assign(names.begin(), names.end());
+  fewest_fields_ = std::ranges::max(positions_) + 1;
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    if (columns_[i].role == Role::kTime) time_position_ = positions_[i];
   }
-  if (width != names.size()) {
-    failure_ = std::format("no line has the {} fields that --columns names", names.size());
-    return nullptr;
+}
+
+/// Files joined with cat repeat their header, perhaps with columns moved, added or taken away. One
+/// value that equals a name is chance, as with the language "id"; two are a header.
+bool Table::adopt_header(Fields fields) {
+  const auto is_repeated = [&](std::string_view name) {
+    return !name.empty() && std::ranges::contains(fields, name);
+  };
+  if (!std::ranges::all_of(positions_, [&](auto i) { return is_repeated(names_[i]); }))
+    return false;
+  if (std::ranges::count_if(names_, is_repeated) < 2 && !std::ranges::equal(fields, names_)) {
+    return false;
   }
-  lines_.repeat();
-  return std::make_unique<Table>(lines_, separator, names, std::move(positions));
+  bind(fields);
+  return true;
+}
+
+/// Two stray quotes, as in `"best tv` and `55"`, make one valid field of all that lies between
+/// them. They give themselves away by enclosing lines that look like rows.
+bool Table::split_quoted() {
+  int rows = 0;
+  const bool valid = splitter_.split_row(lines_, [&](std::string_view line) {
+    return quotes_ == Quotes::kCsv || !looks_like_row(line) || ++rows < 2;
+  });
+  if (quotes_ == Quotes::kCsv || (valid && splitter_.fields().size() >= names_.size()))
+    return valid;
+  if (split_at_every_tab(valid)) return true;
+  if (rows < 2) return valid;
+  throw AmbiguousRow(
+      "a quoted field takes in lines that look like rows; pass --quotes none if quotes are plain "
+      "text, or --quotes csv if the field has several lines");
+}
+
+/// TSV is usually written without quoting, so its odd quotes are text unless they are in a value
+/// that the import uses.
+bool Table::split_at_every_tab(bool only_full_width) {
+  if (splitter_.separator() != '\t' || !looks_like_row(lines_.first_line())) return false;
+  const Fields fields = probe_.fields();
+  if (only_full_width && fields.size() != names_.size()) return false;
+  if (std::ranges::any_of(positions_, [&](auto i) { return fields[i].starts_with('"'); })) {
+    return false;
+  }
+  lines_.retract();
+  splitter_.split_line(lines_.first_line());
+  return true;
+}
+
+/// Whether the line would be a row by itself if its odd quotes were text.
+bool Table::looks_like_row(std::string_view line) {
+  probe_.split_line(line);
+  const Fields fields = probe_.fields();
+  if (!time_position_) return fields.size() == names_.size();
+  return fields.size() >= fewest_fields_ && is_time(fields[*time_position_]);
+}
+
+/// Spreadsheets leave out empty fields at the end of a row, or add some. A value too many means an
+/// unquoted separator, which has moved the later values to the wrong columns.
+bool Table::fits(Fields fields) const {
+  return fields.size() >= fewest_fields_ &&
+         (fields.size() <= names_.size() || all_empty(fields.subspan(names_.size())));
 }
 
 }  // namespace cardis::importer

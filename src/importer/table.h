@@ -1,38 +1,49 @@
 #pragma once
 
-#include <memory>
+#include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <vector>
 
+#include "cardis/importer/options.h"
+#include "importer/field_splitter.h"
 #include "importer/format.h"
 
 namespace cardis::importer {
 
-/// Finds where a CSV or TSV table starts, and its separator. The header is the first line that
-/// holds every needed column under some separator, so titles above it do no harm.
-class HeaderSearch {
+/// The rows of a CSV or TSV table.
+class Table final : public Format {
  public:
-  /// With `given_names`, the table has no header and starts at the first line of that width.
-  HeaderSearch(LineReader& lines, std::span<const Column> columns,
-               std::span<const std::string> given_names)
-      : lines_(lines), columns_(columns), given_names_(given_names) {}
+  /// `names` holds each of `columns`.
+  Table(LineReader& lines, std::span<const Column> columns, char separator, Quotes quotes,
+        std::span<const std::string_view> names);
 
-  /// The table's format, if it starts at the current row.
-  std::unique_ptr<Format> match();
-  /// Says what was missing from the line that came closest.
-  const std::string& describe_failure() const { return failure_; }
+  /// Throws AmbiguousRow if a quoted field may have swallowed other rows.
+  Reading read(std::string_view line, Row& row) override;
+  /// Titles are not rows, though some are as wide as one; so this needs a time to go by.
+  bool was_meant_as_row(std::string_view line) override;
 
  private:
-  std::unique_ptr<Format> match_header(std::span<const std::string_view> names, char separator);
-  std::unique_ptr<Format> match_width(std::size_t width, char separator);
+  using Fields = std::span<const std::string_view>;
+
+  void bind(Fields names);
+  bool adopt_header(Fields fields);
+  bool split_quoted();
+  bool split_at_every_tab(bool only_full_width);
+  bool looks_like_row(std::string_view line);
+  bool fits(Fields fields) const;
 
   LineReader& lines_;
   std::span<const Column> columns_;
-  std::span<const std::string> given_names_;
-  std::pair<std::size_t, std::size_t> closest_;  // columns found, fields
-  std::string failure_ = "no header row was found";
+  Quotes quotes_;
+  FieldSplitter splitter_;
+  FieldSplitter probe_;  // for looking at a line while splitter_ is busy
+  std::vector<std::string> names_;
+  std::vector<std::size_t> positions_;
+  std::size_t fewest_fields_ = 0;
+  std::optional<std::size_t> time_position_;
 };
 
 }  // namespace cardis::importer

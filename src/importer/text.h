@@ -15,6 +15,12 @@ constexpr std::string_view trim(std::string_view text) {
   return text;
 }
 
+/// Whether a line is one that journalctl or tail puts between those of a log.
+constexpr bool is_remark(std::string_view line) {
+  return (line.starts_with("-- ") && line.ends_with(" --")) ||
+         (line.starts_with("==> ") && line.ends_with(" <=="));
+}
+
 /// Compares column names, ignoring case, spaces, hyphens and underscores: "User ID" is `user_id`.
 bool similar_names(std::string_view a, std::string_view b);
 

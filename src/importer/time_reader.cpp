@@ -4,7 +4,7 @@
 #include <array>
 #include <chrono>
 
-#include "cardis/base/error.h"
+#include "importer/ambiguous_row.h"
 #include "importer/text.h"
 
 namespace cardis::importer {
@@ -159,13 +159,13 @@ std::optional<Millis> TimeReader::resolve_order(std::int64_t first, std::int64_t
   const std::optional<Millis> month_first = start_of_date(full_year(year), first, second);
   if (!day_first && !month_first) return std::nullopt;
   if (year.digits == 2 && !order_given_) {
-    throw InvalidInput("the year in " + excerpt(text) +
+    throw AmbiguousRow("the year in " + excerpt(text) +
                        " could be first or last; if last, pass --date-order dmy or mdy");
   }
   if (order_ == DateOrder::kUnknown) {
     if (day_first == month_first) return day_first;
     if (day_first && month_first && separator != '.') {  // those who write dots put the day first
-      throw InvalidInput("the day in " + excerpt(text) +
+      throw AmbiguousRow("the day in " + excerpt(text) +
                          " could be first or second; pass --date-order dmy or mdy");
     }
     order_ = day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;

@@ -34,7 +34,7 @@ class TimeReader {
   explicit TimeReader(DateOrder order)
       : order_(order), order_given_(order != DateOrder::kUnknown) {}
 
-  /// Returns nothing if `text` is not a time. Throws InvalidInput if it could be two dates.
+  /// Returns nothing if `text` is not a time. Throws AmbiguousRow if it could be two dates.
   std::optional<Moment> read(std::string_view text);
   /// Why read() returned nothing for `text`.
   std::string describe_failure(std::string_view text) const;

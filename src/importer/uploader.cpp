@@ -29,6 +29,7 @@ Uploader::Uploader(const Options& options, Report& report)
 
 void Uploader::send(Batch& batch) {
   wait();
+  if (batch.visits().empty()) return;
   std::swap(batch, batch_);
   batch.clear();
   upload_ = std::async(std::launch::async, [this] { upload(); });

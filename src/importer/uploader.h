@@ -17,7 +17,7 @@
 namespace cardis::importer {
 
 /// Sends one batch on another thread while the caller fills the next. Rows that the server refuses
-/// go to the report; a failure of the server itself is thrown by the next send() or wait().
+/// go to the report; a failure of the server itself is thrown by every later send() or wait().
 class Uploader {
  public:
   /// Connects to the server.
@@ -45,7 +45,7 @@ class Uploader {
   Buffer commands_;
   std::vector<Visits> visits_of_command_;
   std::vector<std::string_view> arguments_;
-  std::future<void> upload_;  // last, so that it is waited for before the rest is destroyed
+  std::shared_future<void> upload_;  // last, so that it is waited for before the rest is destroyed
 };
 
 }  // namespace cardis::importer

@@ -3,39 +3,40 @@
 #include <format>
 
 #include "cardis/base/error.h"
+#include "importer/ambiguous_row.h"
+#include "importer/format.h"
+#include "importer/input.h"
+#include "importer/line_reader.h"
+#include "importer/time_reader.h"
 
 namespace cardis::importer {
 
-VisitReader::VisitReader(const std::string& path, const Options& options, RowMapper& mapper,
-                         Report& report)
-    : mapper_(mapper), report_(report), input_(path), lines_(input_), times_(options.date_order) {
-  Layout layout = detect_layout(lines_, mapper.columns(), options.header);
+void read_visits(Source& source, const Options& options, RowMapper& mapper, Report& report,
+                 Batch& batch, FunctionRef<void()> send) {
+  Input input(source);
+  LineReader lines(input);
+  const Layout layout = detect_layout(lines, mapper.columns(), options);
   for (const std::uint64_t line : layout.unreadable_lines) {
-    report.bad_row(line, "not in the format of the rows below it");
+    report.bad_row(line, "not in the format of the rows below it, or above their header");
   }
-  format_ = std::move(layout.format);
-  row_.values.resize(mapper.columns().size());
-}
 
-bool VisitReader::fill(Batch& batch) {
-  while (const std::optional<std::string_view> line = lines_.next()) {
-    const Reading reading = format_->read(*line, row_);
-    if (reading == Reading::kNoData) continue;
-    found_rows_ = true;
-    if (reading == Reading::kBadRow || !map_row(batch))
-      report_.bad_row(lines_.number(), row_.fault);
-    if (batch.full()) return true;
-  }
-  if (!found_rows_) report_.note("it has no rows");
-  return false;
-}
-
-bool VisitReader::map_row(Batch& batch) {
+  TimeReader times(options.date_order);
+  Row row{.values = std::vector<std::string_view>(mapper.columns().size())};
+  bool found_rows = false;
   try {
-    return mapper_.map(row_, lines_.number(), times_, batch);
-  } catch (const InvalidInput& doubt) {
-    throw InvalidInput(std::format("line {}: {}", lines_.number(), doubt.what()));
+    while (const std::optional<std::string_view> line = lines.next()) {
+      const Reading reading = layout.format->read(*line, row);
+      if (reading == Reading::kNoData) continue;
+      found_rows = true;
+      if (reading == Reading::kBadRow || !mapper.map(row, lines.number(), times, batch)) {
+        report.bad_row(lines.number(), row.fault);
+      }
+      if (batch.full()) send();
+    }
+  } catch (const AmbiguousRow& doubt) {
+    throw InvalidInput(std::format("line {}: {}", lines.number(), doubt.what()));
   }
+  if (!found_rows) report.note("it has no rows");
 }
 
 }  // namespace cardis::importer

@@ -1,41 +1,18 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
+#include "cardis/base/function_ref.h"
 #include "cardis/importer/options.h"
 #include "importer/batch.h"
-#include "importer/format.h"
-#include "importer/input.h"
-#include "importer/line_reader.h"
 #include "importer/report.h"
 #include "importer/row_mapper.h"
-#include "importer/time_reader.h"
+#include "importer/source.h"
 
 namespace cardis::importer {
 
-/// Reads the visits of one file, and tells the report about its bad rows.
-class VisitReader {
- public:
-  /// Opens the file and finds its first row. Throws if it cannot.
-  VisitReader(const std::string& path, const Options& options, RowMapper& mapper, Report& report);
-
-  /// Reads until `batch` is full or the file ends, and returns false in the latter case. Throws if
-  /// the rest of the file cannot be read.
-  bool fill(Batch& batch);
-  std::optional<double> progress() const { return input_.progress(); }
-
- private:
-  bool map_row(Batch& batch);
-
-  RowMapper& mapper_;
-  Report& report_;
-  Input input_;
-  LineReader lines_;
-  TimeReader times_;
-  std::unique_ptr<Format> format_;
-  Row row_;
-  bool found_rows_ = false;
-};
+/// Adds the visits of `source` to `batch`, and tells `report` about its bad rows. `send` must empty
+/// the batch when it is full, and the source's heartbeat may empty it at any time. Throws if the
+/// rest of the source cannot be read, or can be read in two ways.
+void read_visits(Source& source, const Options& options, RowMapper& mapper, Report& report,
+                 Batch& batch, FunctionRef<void()> send);
 
 }  // namespace cardis::importer

@@ -64,8 +64,20 @@ def test_files_as_people_save_them_give_the_same_sketches(redis, name):
 
 def test_gzip_and_standard_input(peer):
     packed = gzip.compress((FIXTURES / "clean.csv").read_bytes())
-    assert run(peer, *DAILY, data=packed + packed).stdout.startswith("Imported 10 rows")
+    assert run(peer, *DAILY, data=packed + packed + bytes(512)).stdout.startswith(
+        "Imported 10 rows"
+    )
     assert_holds(peer, VISITORS)
+
+
+@pytest.mark.parametrize("gzip_first", [True, False])
+def test_gzip_joined_with_plain_text_stops_after_the_first(redis, gzip_first):
+    plain = (FIXTURES / "clean.csv").read_bytes()
+    packed = gzip.compress(plain)
+    result = run(redis, *DAILY, data=packed + plain if gzip_first else plain + packed)
+    assert result.returncode == 2
+    assert "name each file instead of joining them" in result.stderr
+    assert_holds(redis, VISITORS)
 
 
 def test_access_log(redis):
@@ -124,7 +136,7 @@ def test_bad_rows_are_named_and_the_rest_is_imported(redis):
         "2026-03-14,,/home",
         "2026-03-14,Lee, Ann,/home",
         '2026-03-14,"open,/home',
-        "2026-03-14,b,/home",
+        '2026-03-14,"b",/home',
         "2026-03-14,c",
         "2026-03-14,1.23457E+15,/home",
         "2026-03-14,d,",
@@ -187,6 +199,28 @@ def test_what_cannot_be_read_stops_with_the_cause(redis, data, message):
 def test_date_order_settles_an_ambiguous_date(redis):
     run(redis, *DAILY, "--date-order", "dmy", data="ts,user_id,page\n03/04/2026,a,b")
     assert_holds(redis, {"b:2026-04-03": ["a"]})
+
+
+@pytest.mark.parametrize(
+    ("data", "arguments", "option", "ids"),
+    [
+        ('id,q\na,"red\nb,27"\n', ["--id=id"], "--quotes none", ["a", "b"]),
+        ("a;b,c\n", ["--id=id", "--columns=id,q"], "--separator semicolon", ["a"]),
+        (
+            '10.0.0.1 192.0.2.1 - - [14/Mar/2026:09:15:00 +0000] "GET / HTTP/1.1" 200 5\n',
+            ["--id=ip"],
+            "--client last",
+            ["192.0.2.1"],
+        ),
+    ],
+)
+def test_the_option_that_a_stop_names_settles_it(redis, data, arguments, option, ids):
+    flag, value = option.split()
+    result = run(redis, "--pf", "--key=site", *arguments, data=data)
+    assert result.returncode == 2
+    assert f"pass {flag}" in result.stderr
+    assert run(redis, "--pf", "--key=site", *arguments, flag, value, data=data).returncode == 0
+    assert_holds(redis, {"site": ids})
 
 
 def test_password_database_and_server_faults(launch):

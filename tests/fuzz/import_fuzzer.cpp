@@ -22,8 +22,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   importer::Report report(0);
   importer::Batch batch;
   try {
-    importer::VisitReader("/proc/self/fd/" + std::to_string(file), options, mapper, report)
-        .fill(batch);
+    importer::Source source("/proc/self/fd/" + std::to_string(file));
+    importer::read_visits(source, options, mapper, report, batch, [&] { batch.clear(); });
   } catch (const InvalidInput& error) {
     fuzz::require(std::string_view(error.what()).find_first_of("\n\x1b") == std::string_view::npos,
                   "a message is one line of plain text");

@@ -17,14 +17,20 @@ class Lines : public ::testing::Test {
   LineReader& open(const std::string& content) {
     const std::string path = directory_.path() + "/input";
     std::ofstream(path, std::ios::binary) << content;
-    return lines_.emplace(input_.emplace(path));
+    return lines_.emplace(input_.emplace(source_.emplace(path)));
   }
 
  private:
   testing::TempDirectory directory_;
+  std::optional<Source> source_;
   std::optional<Input> input_;
   std::optional<LineReader> lines_;
 };
+
+bool split_next(FieldSplitter& splitter, LineReader& lines) {
+  return splitter.split_line(lines.next().value()) ||
+         splitter.split_row(lines, [](std::string_view) { return true; });
+}
 
 struct WrittenRow {
   std::uint64_t line;
@@ -53,9 +59,9 @@ TEST_F(Lines, RandomTablesReadBackWithTheirLineNumbers) {
   }
 
   LineReader& lines = open(file);
-  FieldSplitter splitter(',');
+  FieldSplitter splitter(',', Quotes::kCsv);
   for (const WrittenRow& row : rows) {
-    ASSERT_TRUE(splitter.split(lines.next().value(), lines));
+    ASSERT_TRUE(split_next(splitter, lines));
     ASSERT_EQ(lines.number(), row.line);
     ASSERT_TRUE(std::ranges::equal(splitter.fields(), row.fields)) << row.line;
   }
@@ -66,8 +72,8 @@ TEST_F(Lines, AnUnclosedQuoteCostsOnlyItsOwnLine) {
   for (const std::string& rest :
        {std::string(), std::string("x,\"y\"\n"), std::string(2 * LineReader::kMaxRowBytes, '\n')}) {
     LineReader& lines = open("a,\"b\nc,d\n" + rest);
-    FieldSplitter splitter(',');
-    EXPECT_FALSE(splitter.split(lines.next().value(), lines));
+    FieldSplitter splitter(',', Quotes::kCsv);
+    EXPECT_FALSE(split_next(splitter, lines));
     EXPECT_EQ(lines.next(), "c,d");
     EXPECT_EQ(lines.number(), 2);
   }

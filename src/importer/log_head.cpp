@@ -1,0 +1,113 @@
+#include "importer/log_head.h"
+
+#include <algorithm>
+#include <span>
+
+#include "importer/address.h"
+#include "importer/text.h"
+
+namespace cardis::importer {
+namespace {
+
+using Words = std::span<const std::string_view>;
+
+/// The client, ident and user.
+constexpr std::size_t kFewestWords = 3;
+
+/// Drops everything up to the last terminal colour code. Only prefixes have them, as in Compose.
+std::string_view after_colours(std::string_view text) {
+  const std::size_t end = text.find('m', text.rfind('\x1b'));
+  return end == std::string_view::npos ? text : text.substr(end + 1);
+}
+
+/// Drops a prefix that could hold the address of the machine that wrote the line: up to a tag such
+/// as "nginx[7]:" or "web-1 |", or else the "<190>1 time host" of syslog's newer form.
+Words after_prefix(Words words) {
+  for (std::size_t i = words.size() - kFewestWords; i-- > 0;) {
+    const std::string_view word = words[i];
+    if (word.ends_with('|') || (word.ends_with(':') && !read_address(word))) {
+      return words.subspan(i + 1);
+    }
+  }
+  const bool has_version = words[0].starts_with('<') && words[0].ends_with(">1");
+  return has_version && words.size() >= 3 + kFewestWords ? words.subspan(3) : words;
+}
+
+/// The place before the ident, which is nearly always "-". A user's name may take several words.
+std::size_t find_client_place(Words words) {
+  const std::size_t usual = words.size() - kFewestWords;
+  for (std::size_t i = usual + 1; i-- > 0;) {
+    if (words[i + 1] == "-") return i;
+    if (const auto address = read_address(words[i]); address && !address->empty()) return i;
+  }
+  return usual;
+}
+
+/// Also reads the "access.log:192.0.2.1" that grep makes when it searches several files.
+std::optional<std::string_view> find_address(std::string_view word) {
+  while (true) {
+    if (const auto address = read_address(word)) return address;
+    const std::size_t colon = word.find(':');
+    if (colon == std::string_view::npos || colon + 1 == word.size()) return std::nullopt;
+    word.remove_prefix(colon + 1);
+  }
+}
+
+/// Whether `word` could be a host's name, or a hash that stands for an address. Separators and
+/// quotes belong to a table that holds log lines in one of its columns.
+bool is_name(std::string_view word) {
+  return !word.empty() && std::ranges::none_of(word, [](char c) {
+    return static_cast<unsigned char>(c) < ' ' || std::string_view(",;:|\"[]").contains(c);
+  });
+}
+
+/// Container runtimes end their prefix with "stdout F".
+bool is_host_name(std::string_view word) { return is_name(word) && word != "-" && word != "F"; }
+
+}  // namespace
+
+std::optional<LogHead> LogHeadReader::read(std::string_view text) {
+  split(after_colours(text));
+  if (words_.size() < kFewestWords) return std::nullopt;
+  const Words words = after_prefix(words_);
+  const std::size_t place = find_client_place(words);
+
+  LogHead head;
+  head.user = {words[place + 2].data(), words.back().data() + words.back().size()};
+  if (head.user == "-" || head.user == "\"\"") head.user = {};
+
+  // A host is an address when the request named none. It shows by its port, or by earlier lines.
+  const std::string_view before = place > 0 ? words[place - 1] : "";
+  const std::string_view host = without_port(before);
+  const std::string_view host_address = find_address(before).value_or("");
+  if (host_address.empty() ? is_host_name(host) : logs_host_ || !before.ends_with(host_address)) {
+    head.host = host;
+    logs_host_ = logs_host_ || host_address.empty();
+  }
+
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (i + 1 == place && !head.host.empty()) continue;
+    const std::string_view address = find_address(words[i]).value_or("");
+    if (address.empty()) continue;
+    if (head.first_client.empty()) head.first_client = address;
+    head.last_client = address;
+  }
+  if (head.first_client.empty() && !find_address(words[place])) {
+    head.first_client = head.last_client = without_port(words[place]);
+    if (!is_name(head.first_client)) return std::nullopt;
+  }
+  return head;
+}
+
+/// A chain such as "client, proxy" is one word.
+void LogHeadReader::split(std::string_view text) {
+  words_.clear();
+  for (text = trim(text); !text.empty();) {
+    std::size_t end = 1;
+    while (end < text.size() && (!is_blank(text[end]) || text[end - 1] == ',')) ++end;
+    words_.push_back(text.substr(0, end));
+    text = trim(text.substr(end));
+  }
+}
+
+}  // namespace cardis::importer
