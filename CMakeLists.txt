@@ -16,13 +16,22 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+try_compile(compiler_is_recent SOURCE_FROM_CONTENT recent.cpp [[
+  #include <version>
+  #if _GLIBCXX_RELEASE < 16 || (defined(__clang__) && __clang_major__ < 22)
+  #error too old
+  #endif
+  int main() {}
+]] NO_CACHE)
+if(NOT compiler_is_recent)
+  message(FATAL_ERROR "Cardis needs GCC 16, or Clang 22 with --gcc-install-dir naming GCC 16. "
+          "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}. See docs/install.md.")
+endif()
+
 # Estimates must round exactly as Redis's do, so multiply-adds are never fused.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
 if(CARDIS_WERROR)
   add_compile_options(-Werror)
-endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # GCC 12 reports it falsely inside std::string
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # By default GCC stops inlining even the smallest accessors part of the way through a large file.
@@ -34,6 +43,7 @@ if(CARDIS_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+include(scripts/packaging/cxx_runtime.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)

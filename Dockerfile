@@ -2,6 +2,10 @@
 # docker run -d -p 6379:6379 -v cardis:/data -e CARDIS_PASSWORD=... cardis
 
 FROM debian:12-slim AS build
+# Debian 12's GCC and CMake are too old, so the scripts fetch newer ones with micromamba.
+COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
+RUN apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates
 WORKDIR /source
 COPY scripts/common.sh scripts/install-dependencies scripts/
 RUN scripts/install-dependencies build deb

@@ -6,8 +6,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness.programs import TOOLS
+from harness.programs import TOOLS, program
 
+_LOCAL_AUTHORITIES = "/usr/local/share/ca-certificates"
 _ENVIRONMENT = ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/tmp"]
 
 
@@ -30,6 +31,12 @@ class Root:
         self.workdir = "/"
         self.entrypoint: list[str] = []
         self.health_check: list[str] = []
+        # It shares the host's network, so it needs the host's trust in any proxy on the way.
+        if authorities := [*Path(_LOCAL_AUTHORITIES).glob("*.crt")]:
+            _copy(authorities, self.host_path(_LOCAL_AUTHORITIES))
+
+    def add_micromamba(self, folder: str = "/usr/local/bin") -> None:
+        _copy([program("micromamba").resolve()], self.host_path(folder))
 
     def host_path(self, inside: str) -> Path:
         return self.path / Path(self.workdir, inside).relative_to("/")
@@ -54,7 +61,10 @@ def _copy(sources: Sequence[Path], folder: Path) -> None:
 
 
 def build_image(context: Path, folder: Path) -> dict[str, Root]:
-    """Runs the Dockerfile in `context`. Returns its stages by name; the last one is "image"."""
+    """Runs the Dockerfile in `context`. Returns its stages by name; the last one is "image".
+
+    No image is pulled: a Root stands in for Debian's, and the host's micromamba for that image's.
+    """
     allowed = (context / ".dockerignore").read_text().replace("!", "").split()
     for entry in context.iterdir():
         if entry.name not in [*allowed, "Dockerfile"]:
@@ -69,6 +79,8 @@ def build_image(context: Path, folder: Path) -> dict[str, Root]:
             case ["WORKDIR", path]:
                 root.host_path(path).mkdir(parents=True, exist_ok=True)
                 root.workdir = path
+            case ["COPY", "--from=mambaorg/micromamba:2", "/bin/micromamba", target]:
+                root.add_micromamba(target)
             case ["COPY", origin, pattern, target] if origin.startswith("--from="):
                 stage = stages[origin.removeprefix("--from=")]
                 _copy([*stage.path.glob(pattern.lstrip("/"))], root.host_path(target))

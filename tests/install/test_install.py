@@ -3,6 +3,7 @@
 import configparser
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 
@@ -74,6 +75,18 @@ def enabled_services(root):
     return set(root.host_path("/etc/systemd/system").glob("*.wants/*"))
 
 
+def check_runtime(network, root, folder):
+    """Each program loads one C++ runtime, its own, and searches no folder of the compiler's."""
+    for name in ["cardis-server", "cardis-import", "cardis-check"]:
+        path = f"{folder}/{name}"
+        loaded = network.run(root.command(["ldd", path])).stdout
+        assert re.findall(r"libstdc\+\+\S* => (\S+)", loaded) == [
+            f"{folder}/../lib/cardis/libstdc++.so.6"
+        ]
+        dynamic = subprocess.check_output(["readelf", "-d", root.host_path(path)], text=True)
+        assert re.findall(r"path: \[(.*)\]", dynamic) == ["$ORIGIN/lib:$ORIGIN/../lib/cardis"]
+
+
 def check_main_job(network, root, command):
     """Counts visitors from a client and from a file, and still has them after a restart."""
     root.host_path("/tmp/visits.csv").write_text(VISITS_CSV)
@@ -89,6 +102,7 @@ def check_main_job(network, root, command):
 
 def test_container_does_the_main_job_without_root(network, stages):
     image = stages["image"]
+    check_runtime(network, image, "/usr/bin")
     check_main_job(network, image, image.command(image.entrypoint))
     assert {path.stat().st_uid for path in image.host_path("/data").rglob("*")} == {999}
 
@@ -135,15 +149,21 @@ def test_debian_package(network, folder, stages):
 
 def test_readme_commands_as_an_ordinary_user(network, folder):
     root = Root(folder / "readme")
-    root.run("apt-get update -qq; apt-get install -qq sudo; useradd -m ann")
+    root.run("apt-get update -qq; apt-get install -qq ca-certificates sudo; useradd -m ann")
     root.run("rm -r /var/lib/apt/lists/*; echo 'ann ALL=NOPASSWD: ALL' > /etc/sudoers.d/ann")
     clone(root.host_path("/home/ann/cardis"))
     root.run("chown -R ann: /home/ann")
     root.user, root.workdir = "ann:ann", "/home/ann/cardis"
 
+    refusal = network.run(root.command(["scripts/run"]))
+    assert refusal.returncode == 1
+    assert "Cardis needs GCC 16" in refusal.stderr
+    root.add_micromamba()
+
     services = enabled_services(root)
     root.run("scripts/run --version")  # installs and builds, while the network is in reach
-    root.run("sudo cmake --install build")
+    root.run("sudo .tools/bin/cmake --install build")
+    check_runtime(network, root, "/usr/local/bin")
     check_main_job(network, root, root.command(["scripts/run"]))
     root.run("scripts/test")
     assert enabled_services(root) == services
