@@ -34,8 +34,11 @@ def wait_until(condition: Callable[[], T], timeout: float = PATIENCE) -> T:
 
 
 def free_port() -> int:
-    """Picks below the ephemeral range, so that no outgoing connection takes it meanwhile."""
-    for port in random.SystemRandom().sample(range(11000, 32000), 100):
+    """Picks a port that neither an outgoing connection nor a parallel test takes meanwhile."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    below_ephemeral = range(11000, 32000)
+    for port in random.SystemRandom().choices(below_ephemeral[worker::workers], k=100):
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
