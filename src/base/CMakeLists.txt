@@ -1,5 +1,2 @@
 cardis_module(base PUBLIC Threads::Threads PRIVATE spdlog::spdlog PkgConfig::isal)
 target_link_libraries(cardis_base PRIVATE Boost::headers)
-if(CARDIS_SANITIZE)
-  target_compile_definitions(cardis_base PRIVATE CARDIS_SANITIZED)
-endif()

@@ -20,11 +20,8 @@ namespace cardis {
 namespace pool {
 namespace {
 
-#ifdef CARDIS_SANITIZED
-constexpr bool kEnabled = false;
-#else
-constexpr bool kEnabled = true;
-#endif
+/// AddressSanitizer finds overruns and leaks only in blocks that come from malloc.
+constexpr bool kEnabled = !__has_feature(address_sanitizer);
 
 // Sparse sketches fall in the small classes. The large class is a dense sketch with its annex.
 constexpr std::size_t kFineStep = 16;

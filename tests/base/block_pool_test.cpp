@@ -30,7 +30,7 @@ TEST(BlockPool, EmptySlabsGoBackToTheSystem) {
   const std::size_t filled = block_pool_footprint();
   std::shuffle(blocks.begin(), blocks.end(), std::mt19937(1));
   for (const Block block : blocks) free_block(block);
-  if (filled == 0) GTEST_SKIP() << "sanitizer builds have no pool";
+  if (filled == 0) GTEST_SKIP() << "AddressSanitizer builds have no pool";
   EXPECT_GT(filled, 30 << 20);
   EXPECT_LT(block_pool_footprint(), before + (3 << 20));
 }

@@ -5,7 +5,7 @@
 /// Memory for stored values and tables. General allocators round a request up by as much as a
 /// quarter, which at the sizes of sketches is most of what can be saved. Those sizes come from
 /// slabs with finer classes, and empty slabs go back to the system. Other sizes come from malloc,
-/// as all do under a sanitizer. Thread-safe.
+/// as all do under AddressSanitizer. Thread-safe.
 namespace cardis {
 
 struct Block {
