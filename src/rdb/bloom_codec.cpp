@@ -15,11 +15,11 @@ void write_bloom(ModuleWriter& out, const types::Value& value) {
   out.write_unsigned(filter.expansion());
   out.write_unsigned(filter.layer_count());
   for (std::size_t i = 0; i < filter.layer_count(); ++i) {
-    const Bloom::LayerView layer = filter.layer(i);
+    const Bloom::LayerSummary layer = filter.layer(i);
     out.write_unsigned(layer.capacity);
     out.write_unsigned(layer.size);
     out.write_unsigned(layer.probes);
-    out.write_bytes(layer.bits);
+    out.write_bytes(layer.bytes, [&](Encoder::Sink sink) { filter.visit_bits(i, sink); });
   }
 }
 

@@ -14,9 +14,9 @@ constexpr ModuleCodec make_roaring_codec(std::string_view name) {
       .version = 1,
       .write =
           [](ModuleWriter& out, const types::Value& value) {
-            Buffer bytes;
-            value.as<Stored>()->ids().serialize(bytes, Stored::kWidth);
-            out.write_bytes(bytes.view());
+            const types::Roaring& ids = value.as<Stored>()->ids();
+            out.write_bytes(ids.serialized_size(Stored::kWidth),
+                            [&](Encoder::Sink sink) { ids.serialize(sink, Stored::kWidth); });
           },
       .read = [](ModuleReader& in, unsigned) -> types::Value {
         return std::make_unique<Stored>(

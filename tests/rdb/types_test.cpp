@@ -5,6 +5,7 @@
 #include "cardis/types/roaring/roaring.h"
 #include "cardis/types/set/set.h"
 #include "rdb/rdb_support.h"
+#include "rdb/value_codec.h"
 
 namespace cardis::rdb {
 namespace stored_types_test {
@@ -119,6 +120,43 @@ TEST(StoredTypes, FixturesLoadAndAreStillWhatWeWrite) {
     for (std::size_t size = 0; size + 10 < payload.size(); ++size) {
       EXPECT_THROW(restore(with_footer(payload.substr(0, size))), InvalidInput) << size;
     }
+  }
+}
+
+std::vector<Value> large_values() {
+  auto set = std::make_unique<Set>();
+  auto dictionary = std::make_unique<Dictionary>();
+  auto ids = std::make_unique<RoaringValue<std::uint32_t>>();
+  auto filter = std::make_unique<Bloom>(Bloom::Options{0.01, 1'000'000, 2});
+  for (std::uint32_t i = 0; i < 20'000; ++i) {
+    const std::string member = std::string(60, 'x') + std::to_string(i);
+    set->add({member});
+    dictionary->assign(member);
+    for (std::uint32_t j = 0; j < 30; ++j) ids->ids().add(i * 100'000 + j * 7);
+    if (i < 20) filter->add(Bloom::Hash(member));  // some pages stay blank
+  }
+  std::vector<Value> values;
+  values.emplace_back(std::move(set));
+  values.emplace_back(std::move(dictionary));
+  values.emplace_back(std::move(ids));
+  values.emplace_back(std::move(filter));
+  return values;
+}
+
+TEST(StoredTypes, LargeValuesStreamInSlicesAndReadBack) {
+  for (const Value& value : large_values()) {
+    std::string body;
+    const auto sink = [&](std::string_view slice) {
+      EXPECT_LE(slice.size(), Encoder::kSliceBytes + 16);
+      body += slice;
+    };
+    Buffer rest;
+    Encoder out(rest, sink);
+    out.mark(type_of(value));
+    write_value(out, value, Style::kQuick);
+    EXPECT_GT(body.size(), 3 * Encoder::kSliceBytes);
+    body += rest.view();
+    EXPECT_TRUE(dumped(restore(with_footer(body))) == dumped(value));
   }
 }
 

@@ -29,12 +29,12 @@ double false_positive_rate(const Bloom& filter, int trials) {
 TEST(Bloom, KnowsWhatItWillAllocate) {
   const Bloom::Options options{.capacity = 10, .expansion = 3};
   Bloom filter(options);
-  EXPECT_EQ(Bloom::bytes_for(options), filter.layer(0).bits.size());
+  EXPECT_EQ(Bloom::bytes_for(options), filter.layer(0).bytes);
   EXPECT_EQ(filter.bytes_to_add(10), 0);
   const std::size_t foreseen = filter.bytes_to_add(41);
   fill(filter, 41);
   ASSERT_EQ(filter.layer_count(), 3);
-  EXPECT_EQ(foreseen, filter.layer(1).bits.size() + filter.layer(2).bits.size());
+  EXPECT_EQ(foreseen, filter.layer(1).bytes + filter.layer(2).bytes);
 }
 
 TEST(Bloom, ForgetsNothingAndKeepsItsRateAsItGrows) {
@@ -66,6 +66,15 @@ TEST(Bloom, GrowsByItsExpansionUpToTheLayerLimit) {
   fill(flat, UINT64_MAX);
   EXPECT_EQ(flat.layer_count(), Bloom::kMaxLayers);
   EXPECT_EQ(flat.clone()->memory_usage(), flat.memory_usage());
+}
+
+TEST(Bloom, AHugeFilterReportsTheMemoryItWillComeTo) {
+  Bloom filter({0.01, 300'000'000, 0});
+  const std::size_t reserved = filter.memory_usage();
+  EXPECT_GT(reserved, filter.layer(0).bytes);
+  EXPECT_LT(reserved, filter.layer(0).bytes / 100 * 101);
+  fill(filter, 100);
+  EXPECT_EQ(filter.memory_usage(), reserved);
 }
 
 TEST(Bloom, RefusesOptionsOutOfRange) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,7 @@ void expect_holds(const Roaring& set, const Ids& ids) {
   ASSERT_EQ(set.size(), ids.size());
   ASSERT_TRUE(listed(set) == ids);
   const std::string bytes = bytes_of(set);
+  ASSERT_EQ(set.serialized_size(k64), bytes.size());
   ASSERT_TRUE(bytes == bytes_of(make(ids))) << "the bytes depend on the set's history";
   ASSERT_TRUE(listed(Roaring::deserialize(bytes, k64)) == ids);
 }
@@ -114,6 +116,59 @@ TEST(Roaring, OperationsAndEditsMatchAModel) {
     }
     expect_holds(result, model(round % 3 == 0 ? kOr : kDifference, expected, other));
   }
+}
+
+/// Ascending ids for a tree of three levels: dense, sparse, and one to each of many high halves.
+Ids tree_ids(std::mt19937_64& random) {
+  std::set<std::uint64_t> ids;
+  for (int i = 0; i < 25'000; ++i) ids.insert(random() % 400'000);
+  for (int i = 0; i < 2000; ++i) ids.insert((random() % 4000 << 20) + random() % 2);
+  for (int i = 0; i < 400; ++i) ids.insert(random() % 600 << 32);
+  return {std::from_range, ids};
+}
+
+Roaring make_shuffled(Ids ids, std::mt19937_64& random) {
+  std::ranges::shuffle(ids, random);
+  return make(ids);
+}
+
+TEST(Roaring, LargeSetsCombineHoweverTheyWereCutIntoParts) {
+  std::mt19937_64 random(2);
+  const Ids a = tree_ids(random);
+  const Ids b = tree_ids(random);
+  const Roaring first = make_shuffled(a, random);
+  const Roaring second = Roaring::deserialize(bytes_of(make(b)), k64);
+  for (const Roaring::Operation operation : {kAnd, kOr, kXor, kDifference}) {
+    const Ids expected = model(operation, a, b);
+    expect_holds(Roaring::combine(operation, {{&first, &second}}), expected);
+    EXPECT_EQ(Roaring::combined_size(operation, {{&first, &second}}), expected.size());
+    EXPECT_EQ(Roaring::combined_size(operation, {{&first, &second, &first}}),
+              model(operation, expected, a).size());
+  }
+  Roaring sum = first;
+  sum.add_all(second);
+  expect_holds(sum, model(kOr, a, b));
+  expect_holds(first, a);
+  EXPECT_TRUE(listed(first, 20'000, 6000) == Ids(a.begin() + 20'000, a.begin() + 26'000));
+}
+
+TEST(Roaring, ALargeSetEmptiesInAnyOrderAndGivesItsMemoryBack) {
+  std::mt19937_64 random(3);
+  Ids ids = tree_ids(random);
+  std::set left(std::from_range, ids);
+  Roaring set = make_shuffled(ids, random);
+  const Roaring copy = set;
+  std::ranges::shuffle(ids, random);
+  for (const std::uint64_t id : ids) {
+    ASSERT_EQ(set.min(), *left.begin());
+    ASSERT_EQ(set.max(), *left.rbegin());
+    ASSERT_LE(set.memory_usage(), 200 * left.size() + copy.memory_usage() / 10);
+    ASSERT_FALSE(set.remove(id ^ 1ULL << 60));
+    ASSERT_TRUE(set.remove(id));
+    left.erase(id);
+  }
+  EXPECT_EQ(set.memory_usage(), Roaring().memory_usage());
+  EXPECT_EQ(listed(copy).size(), ids.size());
 }
 
 TEST(Roaring, ListsByRank) {

@@ -56,7 +56,7 @@ TEST(Set, GivesItsMemoryBack) {
   const auto copy = numbered(0, 20'000).clone();
   auto& set = static_cast<Set&>(*copy);
   for (std::uint64_t i = 0; i < 20'000; ++i) set.remove({member_for(i)});
-  EXPECT_LT(set.memory_usage(), 20'000);  // one page of the directory stays
+  EXPECT_LT(set.memory_usage(), 2000);  // one page of the directory stays
 }
 
 TEST(Set, ShortIdsTakeLittleMoreThanTheirBytes) {
@@ -94,6 +94,18 @@ TEST(Set, HoldsManyMembersThatShareABucket) {
   for (const std::string& member : colliding) ASSERT_TRUE(set.add({member}));
   EXPECT_EQ(listed(set), Members(colliding.begin(), colliding.end()));
   for (const std::string& member : colliding) ASSERT_TRUE(set.remove({member}));
+}
+
+TEST(Set, ALookUpGoesOnInTheCopyThatReplacedTheSet) {
+  auto set = std::make_unique<Set>(numbered(0, 100));
+  const std::vector<std::string_view> members(40, "new");
+  int added = 0;
+  set->look_up(members, [&](const HashedMember& member) {
+    set = std::make_unique<Set>(*set);
+    added += set->add(member);
+    return set.get();
+  });
+  EXPECT_EQ(added, 1);
 }
 
 TEST(Set, AMadeUpCursorEndsQuickly) {

@@ -43,7 +43,7 @@ void dict_id(Call& call) {
         continue;
       }
       dictionary->check_room(members.size() - i);
-      edited = &call.edit(dictionary);
+      dictionary.value = edited = &call.edit(dictionary);  // which may be a copy
     }
     call.reply.integer(edited->assign(members[i]));
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ using types::Set;
 // Limits on SRANDMEMBER with repeats, whose reply is not bounded by the set.
 constexpr std::int64_t kMaxRandomDraws = 10'000'000;
 constexpr std::size_t kMaxRandomDrawBytes = std::size_t{1} << 30;
+
+/// SPOP is logged as SREMs of this many.
+constexpr std::size_t kMembersPerRecord = 1022;
 
 const Set& set_or_empty(Call& call, std::string_view key) {
   static const Set kEmpty;
@@ -46,27 +50,31 @@ void reply_whole_set(Call& call, const Set& set) {
   set.for_each([&](std::string_view member) { call.reply.bulk(member); });
 }
 
+// An edit may put a copy in the place of a set, so the one that was found is not read after it.
+
 std::size_t add_members(Call& call, std::string_view key, Args members) {
   auto found = call.find<Set>(key);
   if (!found) found = call.create<Set>(key);
+  const std::size_t old_size = found->size();
   Set* edited = nullptr;
-  std::size_t added = 0;
   found->look_up(members, [&](const HashedMember& member) {
-    if (found->contains(member)) return;
-    if (edited == nullptr) edited = &call.edit(found);
-    edited->add_absent(member);
-    ++added;
+    if (!found->contains(member)) {
+      if (edited == nullptr) found.value = edited = &call.edit(found);
+      edited->add_absent(member);
+    }
+    return found.value;
   });
-  return added;
+  return found->size() - old_size;
 }
 
 /// Removes the key with its last member.
-std::size_t remove_members(Call& call, const Found<Set>& found, Args members) {
-  Set* edited = nullptr;
+std::size_t remove_members(Call& call, Found<Set> found, Args members) {
   const std::size_t old_size = found->size();
+  Set* edited = nullptr;
   found->look_up(members, [&](const HashedMember& member) {
-    if (edited == nullptr && found->contains(member)) edited = &call.edit(found);
+    if (edited == nullptr && found->contains(member)) found.value = edited = &call.edit(found);
     if (edited != nullptr) edited->remove(member);
+    return found.value;
   });
   const std::size_t removed = old_size - found->size();
   if (found->empty()) call.txn.erase(*found.entry);
@@ -109,8 +117,10 @@ void sismember(Call& call) {
 void smismember(Call& call) {
   const Set& set = set_or_empty(call, call.args.take());
   call.reply.array(call.args.remaining());
-  set.look_up(call.args.take_rest(),
-              [&](const HashedMember& member) { call.reply.integer(set.contains(member)); });
+  set.look_up(call.args.take_rest(), [&](const HashedMember& member) {
+    call.reply.integer(set.contains(member));
+    return &set;
+  });
 }
 
 void prefetch_member(const types::Value& value, Args args) {
@@ -142,13 +152,11 @@ void remove_drawn(Call& call, std::string_view key, const Found<Set>& set,
                   std::span<const std::string_view> drawn) {
   if (drawn.size() == set->size()) return erase_and_log(call, *set.entry);
   const std::vector<std::string> copies(drawn.begin(), drawn.end());  // edits move members
-  std::vector<std::string_view> record{"SREM", key};
-  for (std::size_t i = 0; i < copies.size(); ++i) {
-    record.push_back(copies[i]);
-    if (record.size() < 1024 && i + 1 < copies.size()) continue;
-    remove_members(call, set, Args(record).subspan(2));
+  for (const auto batch : copies | std::views::chunk(kMembersPerRecord)) {
+    std::vector<std::string_view> record{"SREM", key};
+    record.append_range(batch);
+    remove_members(call, call.find<Set>(key), Args(record).subspan(2));
     call.log_as(record);
-    record.resize(2);
   }
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <new>
+#include <ranges>
 
 #include "cardis/base/error.h"
 
@@ -90,42 +90,44 @@ Bloom::Bloom(double error_rate, std::uint64_t expansion, const LayerView& first)
 
 void Bloom::append_layer(const LayerView& layer) {
   const std::size_t bytes = layer.bits.size();
-  const bool may_follow =
-      layers_.empty() || (layers_.back().size == layers_.back().capacity && !full());
+  const bool may_follow = capacity_ == 0 || (size_ == capacity_ && !full());
   const bool sized = bytes % 8 == 0 && bytes <= kMaxLayerBytes && layer.capacity > 0 &&
                      layer.capacity <= 32 * bytes && layer.size <= layer.capacity;
   if (!may_follow || !sized || layer.probes == 0 || layer.probes > kMaxProbes) {
     throw InvalidInput("a Bloom filter's layer is damaged");
   }
-  Layer& added = push_layer(layer.capacity, layer.probes, bytes);
-  std::memcpy(added.words.get(), layer.bits.data(), bytes);
-  added.size = layer.size;
+  push_layer(layer.capacity, layer.probes, bytes);
   size_ += layer.size;
+  for (std::size_t at = 0; at < bytes;) {
+    const std::string_view bits =
+        layer.bits.substr(at, newest_.words.stretch_from(at / 8).size_bytes());
+    if (bits.find_first_not_of('\0') != std::string_view::npos) {
+      std::memcpy(&newest_.words.edit(at / 8), bits.data(), bits.size());
+    }
+    at += bits.size();
+  }
 }
 
-Bloom::Layer& Bloom::push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes) {
-  // calloc gets large blocks from the system already zeroed, so adding a layer takes no time.
-  Layer layer{
-      {static_cast<std::uint64_t*>(std::calloc(bytes, 1)), {}}, 8 * bytes, probes, capacity};
-  if (!layer.words) throw std::bad_alloc();
-  layers_.push_back(std::move(layer));
+void Bloom::push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes) {
+  Layer layer{decltype(Layer::words)(bytes / 8), probes, capacity};
+  if (capacity_ > 0) filled_.emplace_back(std::in_place, std::move(newest_));
+  newest_ = std::move(layer);
   capacity_ += capacity;
-  bit_bytes_ += bytes;
-  return layers_.back();
+  word_bytes_ += newest_.words.memory_usage();
 }
 
 void Bloom::grow() {
-  std::uint64_t capacity = layers_.back().capacity * expansion_;
+  std::uint64_t capacity = newest_.capacity * expansion_;
   const LayerShape shape =
-      fit_layer(capacity, layer_error_rate(error_rate_, expansion_, layers_.size()));
+      fit_layer(capacity, layer_error_rate(error_rate_, expansion_, layer_count()));
   push_layer(capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
 }
 
 std::size_t Bloom::bytes_to_add(std::uint64_t items) const {
   double bytes = 0;
   std::uint64_t room = capacity_ - size_;
-  std::uint64_t capacity = layers_.back().capacity;
-  for (auto index = layers_.size(); room < items && expansion_ > 0 && index < kMaxLayers; ++index) {
+  std::uint64_t capacity = newest_.capacity;
+  for (auto index = layer_count(); room < items && expansion_ > 0 && index < kMaxLayers; ++index) {
     capacity *= expansion_;
     bytes += fit_layer(capacity, layer_error_rate(error_rate_, expansion_, index)).bytes;
     room += capacity;
@@ -137,7 +139,7 @@ bool Bloom::Layer::contains(const Hash& item) const {
   // Each probe is a coin toss, so a branch after every fourth is far more predictable.
   std::uint64_t all_set = 1;
   for (std::uint64_t probe = 0; probe < probes; ++probe) {
-    const std::uint64_t bit = probed_bit(item, probe, bit_count);
+    const std::uint64_t bit = probed_bit(item, probe, 64 * words.size());
     all_set &= words[bit / 64] >> bit % 64;
     if (probe % 4 == 3 && all_set == 0) break;
   }
@@ -145,36 +147,38 @@ bool Bloom::Layer::contains(const Hash& item) const {
 }
 
 bool Bloom::contains(const Hash& item) const {
-  return std::any_of(layers_.rbegin(), layers_.rend(),
-                     [&](const Layer& layer) { return layer.contains(item); });
+  return newest_.contains(item) ||
+         std::ranges::any_of(filled_ | std::views::reverse,
+                             [&](const auto& layer) { return layer->contains(item); });
 }
 
 bool Bloom::full() const {
-  return size_ == capacity_ && (expansion_ == 0 || layers_.size() == kMaxLayers);
+  return size_ == capacity_ && (expansion_ == 0 || layer_count() == kMaxLayers);
 }
 
 void Bloom::add(const Hash& item) {
   if (size_ == capacity_) grow();
-  Layer& layer = layers_.back();
-  for (std::uint64_t probe = 0; probe < layer.probes; ++probe) {
-    const std::uint64_t bit = probed_bit(item, probe, layer.bit_count);
-    layer.words[bit / 64] |= std::uint64_t{1} << bit % 64;
+  const std::uint64_t bit_count = 64 * newest_.words.size();
+  for (const std::uint64_t probe : std::views::iota(std::uint64_t{0}, newest_.probes)) {
+    const std::uint64_t bit = probed_bit(item, probe, bit_count);
+    newest_.words.edit(bit / 64) |= std::uint64_t{1} << bit % 64;
   }
-  ++layer.size;
   ++size_;
 }
 
-Bloom::LayerView Bloom::layer(std::size_t index) const {
-  const Layer& layer = layers_[index];
-  const std::string_view bits(reinterpret_cast<const char*>(layer.words.get()),
-                              layer.bit_count / 8);
-  return {layer.capacity, layer.size, layer.probes, bits};
+Bloom::LayerSummary Bloom::layer(std::size_t index) const {
+  const Layer& layer = layer_at(index);
+  const std::uint64_t room = &layer == &newest_ ? capacity_ - size_ : 0;
+  return {layer.capacity, layer.capacity - room, layer.probes, 8 * layer.words.size()};
 }
 
-std::unique_ptr<Object> Bloom::clone() const {
-  auto copy = std::make_unique<Bloom>(error_rate_, expansion_, layer(0));
-  for (std::size_t i = 1; i < layers_.size(); ++i) copy->append_layer(layer(i));
-  return copy;
+void Bloom::visit_bits(std::size_t index, FunctionRef<void(std::string_view)> visit) const {
+  const auto& words = layer_at(index).words;
+  for (std::size_t at = 0; at < words.size();) {
+    const std::span stretch = words.stretch_from(at);
+    visit({reinterpret_cast<const char*>(stretch.data()), stretch.size_bytes()});
+    at += stretch.size();
+  }
 }
 
 }  // namespace cardis::types

@@ -9,7 +9,6 @@
 namespace cardis::types {
 namespace {
 
-constexpr std::size_t kIdsPerPage = 256;
 constexpr std::size_t kDictionaryLoad = 12;
 constexpr std::size_t kSlotsPerGrowth = 4;
 
@@ -26,13 +25,7 @@ void Dictionary::check_member(std::string_view member) {
 }
 
 void Dictionary::check_room(std::size_t count) const {
-  if (count > kMaxSize - size_) throw InvalidInput("the dictionary is full");
-}
-
-std::string_view Dictionary::member(Id id) const {
-  const Page& page = pages_[id / kIdsPerPage];
-  const std::size_t at = id % kIdsPerPage;
-  return {page.bytes.data() + (at == 0 ? 0 : page.ends[at - 1]), page.bytes.data() + page.ends[at]};
+  if (count > kMaxSize - size()) throw InvalidInput("the dictionary is full");
 }
 
 std::optional<Dictionary::Id> Dictionary::find(std::string_view member) const {
@@ -60,51 +53,32 @@ Dictionary::Id Dictionary::assign(std::string_view member) {
   const std::uint32_t hash = dictionary_hash(member);
   if (const std::optional<Id> known = find(member, hash)) return *known;
   check_room(1);
-  store(member);
-  const auto id = static_cast<Id>(size_++);
+  const auto id = static_cast<Id>(size());
+  members_.push_back(member);
   index({hash, id});
-  if (size_ > buckets_.size() * kDictionaryLoad) split_one_bucket();
+  if (size() > buckets_.size() * kDictionaryLoad) split_one_bucket();
   return id;
 }
 
-void Dictionary::store(std::string_view member) {
-  if (size_ % kIdsPerPage == 0) content_bytes_ += pages_.emplace_back().memory_usage();
-  Page& page = pages_.back();
-  content_bytes_ -= page.memory_usage();
-  page.bytes += member;
-  page.ends.push_back(static_cast<std::uint32_t>(page.bytes.size()));
-  if (page.ends.size() == kIdsPerPage) page.bytes.shrink_to_fit();
-  content_bytes_ += page.memory_usage();
-}
-
 void Dictionary::index(Slot slot) {
-  Bucket& bucket = buckets_[buckets_.index_of(slot.hash)];
-  if (bucket.size() == bucket.capacity()) {
-    bucket.reserve(bucket.size() + kSlotsPerGrowth);
-    content_bytes_ += kSlotsPerGrowth * sizeof(Slot);
-  }
+  Bucket& bucket = buckets_.edit(buckets_.index_of(slot.hash));
+  if (bucket.size() == bucket.capacity()) bucket.reserve(bucket.size() + kSlotsPerGrowth);
   bucket.push_back(slot);
 }
 
 void Dictionary::split_one_bucket() {
   const std::size_t from = buckets_.grow();
-  Bucket slots = std::move(buckets_[from]);
-  const auto leaving = std::partition(
-      slots.begin(), slots.end(), [&](Slot slot) { return buckets_.index_of(slot.hash) == from; });
-  buckets_[from] = Bucket(slots.begin(), leaving);
-  buckets_[buckets_.size() - 1] = Bucket(leaving, slots.end());
-  content_bytes_ -= (slots.capacity() - slots.size()) * sizeof(Slot);
+  Bucket slots = std::move(buckets_.edit(from));
+  const auto leaving = std::ranges::partition(
+      slots, [&](Slot slot) { return buckets_.index_of(slot.hash) == from; });
+  buckets_.edit(from) = Bucket(slots.begin(), leaving.begin());
+  buckets_.edit(buckets_.size() - 1) = Bucket(std::from_range, leaving);
 }
 
 std::size_t Dictionary::memory_usage() const {
-  return sizeof *this + pages_.capacity() * sizeof(Page) + buckets_.memory_usage() + content_bytes_;
-}
-
-std::unique_ptr<Object> Dictionary::clone() const {
-  auto copy = std::make_unique<Dictionary>(*this);
-  copy->content_bytes_ = size_ * sizeof(Slot);  // copies have no spare capacity
-  for (const Page& page : copy->pages_) copy->content_bytes_ += page.memory_usage();
-  return copy;
+  // Spare slots are taken at their mean, because copying a bucket drops them.
+  const std::size_t slots = size() + buckets_.size() * (kSlotsPerGrowth - 1) / 2;
+  return sizeof *this + members_.memory_usage() + buckets_.memory_usage() + slots * sizeof(Slot);
 }
 
 }  // namespace cardis::types

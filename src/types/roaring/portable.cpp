@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <ranges>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cardis/base/bytes.h"
@@ -18,15 +20,6 @@ constexpr std::uint32_t kSpan = 1 << 16;
 constexpr std::uint32_t kMaxArraySize = 4096;
 constexpr std::size_t kBitsetBytes = kSpan / 8;
 
-enum class Form { kArray, kBitset, kRuns };
-
-struct Container {
-  std::uint16_t key;
-  std::uint32_t size;
-  Form form;
-  std::string_view body;  // without the count, for runs
-};
-
 Form plain_form(std::uint32_t size) { return size <= kMaxArraySize ? Form::kArray : Form::kBitset; }
 std::size_t plain_bytes(std::uint32_t size) {
   return std::min<std::size_t>(2 * size, kBitsetBytes);
@@ -39,6 +32,12 @@ Number number_at(std::string_view bytes, std::size_t index) {
 }
 std::uint32_t u16_at(std::string_view bytes, std::size_t index) {
   return number_at<std::uint16_t>(bytes, index);
+}
+
+template <class Number>
+void append_number(Buffer& out, std::size_t value) {
+  store_le(out.prepare(sizeof(Number)), static_cast<Number>(value));
+  out.commit(sizeof(Number));
 }
 
 /// Splits off one bitmap and checks its header, but not what its containers hold.
@@ -119,21 +118,23 @@ void for_each_edge(const Container& container, const Visit& visit) {
   }
 }
 
+/// Gives up on a bitset once the runs would be larger than it.
 std::size_t count_runs(const Container& container) {
   const std::string_view body = container.body;
   if (container.form == Form::kRuns) return body.size() / 4;
   std::size_t runs = 0;
   if (container.form == Form::kBitset) {
     std::uint64_t carry = 0;
-    for (std::size_t i = 0; i < kBitsetBytes / 8; ++i) {
+    for (std::size_t i = 0; i < kBitsetBytes / 8 && 4 * runs < kBitsetBytes; ++i) {
       const auto word = number_at<std::uint64_t>(body, i);
       runs += std::popcount(word & ~(word << 1 | carry));
       carry = word >> 63;
     }
     return runs;
   }
-  for (std::size_t i = 1; i < container.size; ++i)
+  for (std::size_t i = 1; i < container.size; ++i) {
     runs += u16_at(body, i - 1) + 1 != u16_at(body, i);
+  }
   return runs + 1;
 }
 
@@ -149,8 +150,7 @@ void append_as_runs(Buffer& out, const Container& container, std::size_t runs) {
   });
 }
 
-void append_as_plain(Buffer& out, const Container& container) {
-  if (container.form != Form::kRuns) return out.append(container.body);
+void append_runs_as_plain(Buffer& out, const Container& container) {
   const std::size_t bytes = plain_bytes(container.size);
   const bool array = plain_form(container.size) == Form::kArray;
   char* const body = out.prepare(bytes);
@@ -190,33 +190,60 @@ std::size_t validate(std::string_view bytes) {
   return bytes.size() - rest.size();
 }
 
-void append_canonical(Buffer& out, std::string_view bitmap) {
-  const std::vector<Container> containers = take_containers(bitmap);
-  const std::size_t count = containers.size();
-  std::vector<std::size_t> runs(count);  // zero where the plain form is no larger
-  std::string run_flags((count + 7) / 8, '\0');
-  bool has_runs = false;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t needed = count_runs(containers[i]);
-    if (2 + 4 * needed >= plain_bytes(containers[i].size)) continue;
-    runs[i] = needed;
-    run_flags[i / 8] = static_cast<char>(run_flags[i / 8] | 1 << i % 8);
-    has_runs = true;
-  }
+std::size_t Writer::Planned::bytes() const {
+  return runs > 0 ? 2 + 4 * runs : plain_bytes(container.size);
+}
 
-  const std::size_t start = out.size();
-  append_number<std::uint32_t>(out, has_runs ? (count - 1) << 16 | kRunsCookie : kPlainCookie);
-  has_runs ? out.append(run_flags) : append_number<std::uint32_t>(out, count);
-  for (const Container& container : containers) {
+void Writer::add(const Container& container) {
+  Planned planned{container, count_runs(container)};
+  if (planned.bytes() >= plain_bytes(container.size)) planned.runs = 0;
+  planned_.push_back(planned);
+  body_bytes_ += planned.bytes();
+  has_runs_ |= planned.runs > 0;
+}
+
+std::size_t Writer::header_size() const {
+  const std::size_t count = planned_.size();
+  return 4 + (has_runs_ ? (count + 7) / 8 : 4) + (has_offsets(has_runs_, count) ? 8 : 4) * count;
+}
+
+void Writer::append_header(Buffer& out) const {
+  const std::size_t count = planned_.size();
+  if (has_runs_) {
+    append_number<std::uint32_t>(out, (count - 1) << 16 | kRunsCookie);
+    for (const auto eight : planned_ | std::views::chunk(8)) {
+      unsigned flags = 0;
+      for (const auto [bit, planned] : std::views::enumerate(eight)) {
+        flags |= (planned.runs > 0 ? 1U : 0U) << bit;
+      }
+      append_number<std::uint8_t>(out, flags);
+    }
+  } else {
+    append_number<std::uint32_t>(out, kPlainCookie);
+    append_number<std::uint32_t>(out, count);
+  }
+  for (const auto& [container, runs] : planned_) {
     append_number<std::uint32_t>(out, (container.size - 1) << 16 | container.key);
   }
-  std::size_t offset = out.size() - start + 4 * count;
-  for (std::size_t i = 0; i < count && has_offsets(has_runs, count); ++i) {
-    append_number<std::uint32_t>(out, offset);
-    offset += runs[i] > 0 ? 2 + 4 * runs[i] : plain_bytes(containers[i].size);
+  if (!has_offsets(has_runs_, count)) return;
+  std::size_t offset = header_size();
+  for (const Planned& planned : planned_) {
+    append_number<std::uint32_t>(out, std::exchange(offset, offset + planned.bytes()));
   }
-  for (std::size_t i = 0; i < count; ++i) {
-    runs[i] > 0 ? append_as_runs(out, containers[i], runs[i]) : append_as_plain(out, containers[i]);
+}
+
+void Writer::write(FunctionRef<void(std::string_view)> sink) const {
+  Buffer piece;
+  append_header(piece);
+  sink(piece.view());
+  for (const auto& [container, runs] : planned_) {
+    if (runs == 0 && container.form != Form::kRuns) {
+      sink(container.body);
+      continue;
+    }
+    piece.clear();
+    runs > 0 ? append_as_runs(piece, container, runs) : append_runs_as_plain(piece, container);
+    sink(piece.view());
   }
 }
 

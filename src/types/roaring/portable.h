@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "cardis/base/buffer.h"
-#include "cardis/base/bytes.h"
+#include "cardis/base/function_ref.h"
 
 // Roaring's portable format for 32-bit ids. All numbers are little-endian.
 //
@@ -22,21 +24,45 @@
 // depends on a bitmap's history. Both gaps are closed here.
 namespace cardis::types::portable {
 
+enum class Form { kArray, kBitset, kRuns };
+
+struct Container {
+  std::uint16_t key;
+  std::uint32_t size;
+  Form form;
+  std::string_view body;  // without the count, for runs
+};
+
 /// Checks every rule above for the bitmap that `bytes` start with, and returns its length. Throws
 /// InvalidInput.
 std::size_t validate(std::string_view bytes);
 
-/// Appends a valid bitmap, with each container in its smallest form.
-void append_canonical(Buffer& out, std::string_view bitmap);
+/// Writes a bitmap with each container in its smallest form. It borrows the containers' bodies.
+class Writer {
+ public:
+  /// Containers must be valid, and come in the order of their keys.
+  void add(const Container& container);
+  std::size_t size() const { return header_size() + body_bytes_; }
+  void write(FunctionRef<void(std::string_view)> sink) const;
+
+ private:
+  struct Planned {
+    std::size_t bytes() const;
+
+    Container container;
+    std::size_t runs;  // zero where the plain form is no larger
+  };
+
+  std::size_t header_size() const;
+  void append_header(Buffer& out) const;
+
+  std::vector<Planned> planned_;
+  std::size_t body_bytes_ = 0;
+  bool has_runs_ = false;
+};
 
 [[noreturn]] void refuse(std::string_view cause);
 /// Removes `size` bytes from the front of `rest` and returns them, or refuses.
 std::string_view take(std::string_view& rest, std::size_t size);
-
-template <class Number>
-void append_number(Buffer& out, std::size_t value) {
-  store_le(out.prepare(sizeof(Number)), static_cast<Number>(value));
-  out.commit(sizeof(Number));
-}
 
 }  // namespace cardis::types::portable

@@ -1,127 +1,151 @@
 #include "cardis/types/roaring/roaring.h"
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "cardis/base/bytes.h"
-#include "types/roaring/part.h"
 #include "types/roaring/portable.h"
+#include "types/roaring/tree.h"
 
 namespace cardis::types {
 namespace {
 
-constexpr std::uint32_t high_half(std::uint64_t id) { return static_cast<std::uint32_t>(id >> 32); }
-constexpr std::uint32_t low_half(std::uint64_t id) { return static_cast<std::uint32_t>(id); }
-constexpr std::uint64_t join_halves(std::uint64_t high, std::uint32_t low) {
-  return high << 32 | low;
+using roaring::Node;
+using roaring::Part;
+
+/// Visits the result of an operation as one part for each high half, in order.
+void combine_trees(Roaring::Operation operation, std::span<const Node* const> roots,
+                   FunctionRef<void(Part)> visit) {
+  struct Placed {
+    std::uint32_t high;
+    std::uint32_t operand;
+    const Part* part;
+  };
+  std::vector<Placed> all;
+  all.reserve(roots.size());
+  for (std::uint32_t i = 0; i < roots.size(); ++i) {
+    roots[i]->for_each_part([&](const Part& part) { all.push_back({part.high(), i, &part}); });
+  }
+  if (!std::ranges::is_sorted(all, {}, &Placed::high)) {
+    std::ranges::stable_sort(all, {}, &Placed::high);
+  }
+  const std::vector parts(std::from_range, all | std::views::transform(&Placed::part));
+
+  std::vector<Part::Row> rows;
+  const auto same_high = [](const Placed& a, const Placed& b) { return a.high == b.high; };
+  const auto same_operand = [](const Placed& a, const Placed& b) { return a.operand == b.operand; };
+  for (const auto group : all | std::views::chunk_by(same_high)) {
+    rows.clear();
+    for (const auto row : group | std::views::chunk_by(same_operand)) {
+      rows.emplace_back(&parts[row.begin() - all.begin()], row.size());
+    }
+    if (operation == Roaring::Operation::kAnd && rows.size() < roots.size()) continue;
+    if (operation == Roaring::Operation::kDifference && group.front().operand != 0) continue;
+    visit(Part::combine(operation, rows));
+  }
+}
+
+/// Visits each high half that is in use, with the portable bitmap of its low halves.
+void for_each_bitmap(const Node& root,
+                     FunctionRef<void(std::uint32_t, const portable::Writer&)> visit) {
+  portable::Writer writer;
+  std::optional<std::uint32_t> high;
+  root.for_each_part([&](const Part& part) {
+    if (high && high != part.high()) visit(*high, std::exchange(writer, {}));
+    high = part.high();
+    part.serialize(writer);
+  });
+  if (high) visit(*high, writer);
+}
+
+std::uint64_t count_bitmaps(const Node& root) {
+  std::uint64_t count = 0;
+  std::optional<std::uint32_t> high;
+  root.for_each_part(
+      [&](const Part& part) { count += std::exchange(high, part.high()) != part.high(); });
+  return count;
+}
+
+template <class Number>
+void write_portable_number(Roaring::Sink sink, Number number) {
+  sink({reinterpret_cast<const char*>(&number), sizeof number});
 }
 
 }  // namespace
 
-Roaring::Roaring() : parts_(std::make_unique<Parts>()) {}
-Roaring::Roaring(const Roaring& other) : Roaring() { add_all(other); }
+Roaring::Roaring() : root_(std::in_place) {}
+Roaring::Roaring(CopyOnWrite<Node> root) : root_(std::move(root)) {}
+Roaring::Roaring(const Roaring& other) = default;
 Roaring::Roaring(Roaring&& other) noexcept = default;
+Roaring& Roaring::operator=(const Roaring& other) = default;
 Roaring& Roaring::operator=(Roaring&& other) noexcept = default;
 Roaring::~Roaring() = default;
 
-void Roaring::adopt(std::uint32_t high, Part part) {
-  if (part.size() == 0) return;
-  size_ += part.size();
-  part_bytes_ += part.memory_usage();
-  parts_->emplace_hint(parts_->end(), high, std::move(part));
-}
-
-template <class Edit>
-void Roaring::edit(Part& part, const Edit& change) {
-  const std::uint64_t old_size = part.size();
-  const std::size_t old_bytes = part.memory_usage();
-  change();
-  size_ += part.size() - old_size;
-  part_bytes_ += part.memory_usage() - old_bytes;
-}
-
 bool Roaring::add(std::uint64_t id) {
-  const auto [found, created] = parts_->try_emplace(high_half(id));
-  Part& part = found->second;
-  if (created) part_bytes_ += part.memory_usage();
   bool added = false;
-  edit(part, [&] { added = part.add(low_half(id)); });
+  Node::edit(root_, id, [&](Part& part, std::uint64_t) { added = part.add(id); });
   return added;
 }
 
 bool Roaring::remove(std::uint64_t id) {
-  const auto found = parts_->find(high_half(id));
-  if (found == parts_->end()) return false;
-  Part& part = found->second;
   bool removed = false;
-  edit(part, [&] { removed = part.remove(low_half(id)); });
-  if (part.size() == 0) {
-    part_bytes_ -= part.memory_usage();
-    parts_->erase(found);
-  }
+  Node::edit(root_, id, [&](Part& part, std::uint64_t) { removed = part.remove(id); });
   return removed;
 }
 
 void Roaring::add_all(const Roaring& other) {
   if (&other == this) return;
-  for (const auto& theirs : *other.parts_) {
-    if (const auto ours = parts_->find(theirs.first); ours != parts_->end()) {
-      edit(ours->second, [&] { ours->second.add_all(theirs.second); });
-    } else {
-      adopt(theirs.first, theirs.second);
+  other.root_->for_each_part([&](const Part& theirs) {
+    // Their part may span several of ours.
+    const std::uint64_t max = theirs.max();
+    for (std::optional first = theirs.start(); first;) {
+      Node::edit(root_, *first, [&](Part& ours, std::uint64_t last) {
+        ours.add_all(theirs, *first, last);
+        first = last < max ? std::optional(theirs.container_after(last)) : std::nullopt;
+      });
     }
-  }
+  });
 }
 
-bool Roaring::contains(std::uint64_t id) const {
-  const auto found = parts_->find(high_half(id));
-  return found != parts_->end() && found->second.contains(low_half(id));
-}
+bool Roaring::contains(std::uint64_t id) const { return root_->part_for(id).contains(id); }
+std::uint64_t Roaring::size() const { return root_->size(); }
+std::size_t Roaring::memory_usage() const { return root_->memory_usage(); }
 
 std::optional<std::uint64_t> Roaring::min() const {
   if (empty()) return std::nullopt;
-  return join_halves(parts_->begin()->first, parts_->begin()->second.min());
+  return root_->part_for(0).min();
 }
 
 std::optional<std::uint64_t> Roaring::max() const {
   if (empty()) return std::nullopt;
-  return join_halves(parts_->rbegin()->first, parts_->rbegin()->second.max());
+  return root_->part_for(UINT64_MAX).max();
 }
 
 void Roaring::for_each(FunctionRef<void(std::uint64_t)> visit, std::uint64_t first,
                        std::uint64_t count) const {
-  for (auto at = parts_->begin(); at != parts_->end() && count > 0; ++at) {
-    const Part& part = at->second;
-    const std::uint64_t skipped = std::min(first, part.size());
-    const std::uint64_t taken = std::min(count, part.size() - skipped);
-    part.for_each([&](std::uint32_t low) { visit(join_halves(at->first, low)); }, skipped, taken);
-    first -= skipped;
-    count -= taken;
-  }
+  if (first < size()) root_->for_each_id(visit, first, std::min(count, size() - first));
 }
 
-std::size_t Roaring::memory_usage() const { return sizeof(Parts) + part_bytes_; }
+std::vector<const Node*> Roaring::roots_of(Operands operands) {
+  return {std::from_range,
+          operands | std::views::transform([](const Roaring* set) { return &*set->root_; })};
+}
 
 Roaring Roaring::combine(Operation operation, Operands operands) {
-  // Only unions and exclusive ors can hold ids that the first operand lacks.
-  const bool widens = operation == Operation::kOr || operation == Operation::kXor;
-  std::map<std::uint32_t, std::vector<const Part*>> groups;
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    for (const auto& [high, part] : *operands[i]->parts_) {
-      if (i == 0 || widens || groups.contains(high)) groups[high].push_back(&part);
-    }
-  }
-  Roaring result;
-  for (const auto& [high, group] : groups) {
-    if (operation == Operation::kAnd && group.size() < operands.size()) continue;
-    result.adopt(high, Part::combine(operation, group));
-  }
-  return result;
+  if (operands.size() == 1) return *operands[0];
+  roaring::TreeBuilder result;
+  combine_trees(operation, roots_of(operands), [&](Part part) { result.add(std::move(part)); });
+  return Roaring(std::move(result).finish());
 }
 
 std::uint64_t Roaring::combined_size(Operation operation, Operands operands) {
   if (operands.size() == 1) return operands[0]->size();
-  if (operands.size() != 2) return combine(operation, operands).size();
+  if (operands.size() != 2) {
+    std::uint64_t size = 0;
+    combine_trees(operation, roots_of(operands), [&](const Part& part) { size += part.size(); });
+    return size;
+  }
   const std::uint64_t shared = operands[0]->intersection_size(*operands[1]);
   const std::uint64_t only_first = operands[0]->size() - shared;
   const std::uint64_t only_second = operands[1]->size() - shared;
@@ -131,44 +155,56 @@ std::uint64_t Roaring::combined_size(Operation operation, Operands operands) {
 }
 
 std::uint64_t Roaring::intersection_size(const Roaring& other) const {
-  if (other.parts_->size() < parts_->size()) return other.intersection_size(*this);
+  if (other.memory_usage() < memory_usage()) return other.intersection_size(*this);
   std::uint64_t shared = 0;
-  for (const auto& [high, part] : *parts_) {
-    const auto found = other.parts_->find(high);
-    if (found != other.parts_->end()) shared += part.intersection_size(found->second);
-  }
+  root_->for_each_part([&](const Part& ours) {
+    const auto count_shared = [&](const Part& theirs) {
+      if (theirs.high() == ours.high()) shared += ours.intersection_size(theirs);
+    };
+    other.root_->for_each_part(count_shared, ours.start(), ours.max());
+  });
   return shared;
 }
 
-// The 64-bit format is a 64-bit count of parts, then each one's high 32 bits and its bitmap.
+// The 64-bit format is a 64-bit count of bitmaps, then each one's high 32 bits and the bitmap.
 
 void Roaring::serialize(Buffer& out, Width width) const {
-  Buffer scratch;
-  if (width == Width::k32) {
-    return empty() ? Part().serialize(out, scratch) : parts_->at(0).serialize(out, scratch);
-  }
-  portable::append_number<std::uint64_t>(out, parts_->size());
-  for (const auto& [high, part] : *parts_) {
-    portable::append_number<std::uint32_t>(out, high);
-    part.serialize(out, scratch);
-  }
+  serialize([&](std::string_view piece) { out.append(piece); }, width);
+}
+
+void Roaring::serialize(Sink sink, Width width) const {
+  if (width == Width::k32 && empty()) return portable::Writer().write(sink);
+  if (width == Width::k64) write_portable_number(sink, count_bitmaps(*root_));
+  for_each_bitmap(*root_, [&](std::uint32_t high, const portable::Writer& bitmap) {
+    if (width == Width::k64) write_portable_number(sink, high);
+    bitmap.write(sink);
+  });
+}
+
+std::size_t Roaring::serialized_size(Width width) const {
+  if (width == Width::k32 && empty()) return portable::Writer().size();
+  std::size_t size = width == Width::k64 ? sizeof(std::uint64_t) : 0;
+  for_each_bitmap(*root_, [&](std::uint32_t high, const portable::Writer& bitmap) {
+    size += (width == Width::k64 ? sizeof high : 0) + bitmap.size();
+  });
+  return size;
 }
 
 Roaring Roaring::deserialize(std::string_view bytes, Width width) {
-  Roaring result;
+  roaring::TreeBuilder result;
   if (width == Width::k32) {
-    result.adopt(0, Part::deserialize(bytes));
+    result.add(Part::deserialize(0, bytes));
   } else {
     std::optional<std::uint32_t> previous;
     for (auto left = load_le<std::uint64_t>(portable::take(bytes, 8).data()); left > 0; --left) {
       const auto high = load_le<std::uint32_t>(portable::take(bytes, 4).data());
       if (high <= previous) portable::refuse("its 32-bit parts are out of order");
       previous = high;
-      result.adopt(high, Part::deserialize(bytes));
+      result.add(Part::deserialize(high, bytes));
     }
   }
   if (!bytes.empty()) portable::refuse("other bytes follow it");
-  return result;
+  return Roaring(std::move(result).finish());
 }
 
 }  // namespace cardis::types

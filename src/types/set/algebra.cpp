@@ -34,16 +34,16 @@ void Set::for_each_batch(FunctionRef<bool(std::span<HashedMember>)> take) const 
   }
 }
 
-void Set::look_up_many(std::span<const std::string_view> members,
-                       FunctionRef<void(const HashedMember&)> visit) const {
+void Set::look_up_many(const Set* set, std::span<const std::string_view> members,
+                       FunctionRef<const Set*(const HashedMember&)> visit) {
   // Each member is hashed, then has its bucket fetched, then is visited, some steps apart.
   constexpr std::size_t kLag = 6;
   std::array<HashedMember, 16> ring;
   const auto at = [&](std::size_t i) -> HashedMember& { return ring[i % ring.size()]; };
   for (std::size_t i = 0; i < members.size() + 2 * kLag; ++i) {
-    if (i < members.size()) prefetch_line(&bucket_for(at(i) = HashedMember(members[i])));
-    if (i >= kLag && i - kLag < members.size()) bucket_for(at(i - kLag)).prefetch();
-    if (i >= 2 * kLag) visit(at(i - 2 * kLag));
+    if (i < members.size()) prefetch_line(&set->bucket_for(at(i) = HashedMember(members[i])));
+    if (i >= kLag && i - kLag < members.size()) set->bucket_for(at(i - kLag)).prefetch();
+    if (i >= 2 * kLag) set = visit(at(i - 2 * kLag));
   }
 }
 
@@ -113,7 +113,7 @@ void Set::subtract(Operands sets, Visit visit) {
 
 std::unique_ptr<Set> Set::unite(Operands sets) {
   std::vector<const Set*> sorted = distinct_by_size(sets);
-  std::unique_ptr<Set> result = sorted.back()->copy();
+  auto result = std::make_unique<Set>(*sorted.back());
   sorted.pop_back();
   for (const Set* set : sorted) {
     set->for_each_batch([&](std::span<HashedMember> batch) {

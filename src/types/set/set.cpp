@@ -24,7 +24,8 @@ bool Set::add(const HashedMember& member) {
 }
 
 void Set::add_absent(const HashedMember& member) {
-  SetBucket& bucket = buckets_[buckets_.index_of(member.hash)];
+  while (bucket_for(member).size() == SetBucket::kMaxSize) split_one_bucket();
+  SetBucket& bucket = buckets_.edit(buckets_.index_of(member.hash));
   const std::size_t old_capacity = bucket.capacity();
   bucket.add(member);
   member_bytes_ += bucket.capacity() - old_capacity + SetBucket::outside_bytes(member.bytes);
@@ -33,7 +34,7 @@ void Set::add_absent(const HashedMember& member) {
 }
 
 bool Set::remove(const HashedMember& member) {
-  SetBucket& bucket = buckets_[buckets_.index_of(member.hash)];
+  SetBucket& bucket = buckets_.edit(buckets_.index_of(member.hash));
   const std::size_t old_capacity = bucket.capacity();
   if (!bucket.remove(member)) return false;
   member_bytes_ -= old_capacity - bucket.capacity() + SetBucket::outside_bytes(member.bytes);
@@ -49,26 +50,20 @@ void Set::split_one_bucket() {
   const std::size_t from = buckets_.grow();
   const std::size_t to = buckets_.size() - 1;
   member_bytes_ -= buckets_[from].capacity();
-  buckets_[from].split(to - from, buckets_[to]);
+  buckets_.edit(from).split(to - from, buckets_.edit(to));
   member_bytes_ += buckets_[from].capacity() + buckets_[to].capacity();
   buckets_[buckets_.index_of(from + 1)].prefetch();  // the next to be split
 }
 
 void Set::merge_one_bucket() {
+  const std::size_t index = buckets_.last_split();
+  if (buckets_[index].size() + buckets_[buckets_.size() - 1].size() > SetBucket::kMaxSize) return;
+  SetBucket& into = buckets_.edit(index);
   SetBucket last = buckets_.shrink();
-  SetBucket& into = buckets_[buckets_.index_of(buckets_.size())];
   member_bytes_ -= last.capacity() + into.capacity();
   into.absorb(std::move(last));
   member_bytes_ += into.capacity();
   fullest_bucket_ = std::max(fullest_bucket_, into.size());
-}
-
-std::unique_ptr<Set> Set::copy() const {
-  auto copied = std::make_unique<Set>(*this);
-  for (std::size_t i = 0; i < buckets_.size(); ++i) {
-    copied->member_bytes_ -= buckets_[i].capacity() - copied->buckets_[i].capacity();
-  }
-  return copied;
 }
 
 void Set::prefetch(std::span<const HashedMember> members) const {
@@ -135,8 +130,9 @@ std::vector<std::string_view> Set::sample(std::size_t count) const {
   }
   Set drawn;
   while (members.size() < count) {
-    if (const std::string_view member = random_member(); drawn.add(member))
+    if (const std::string_view member = random_member(); drawn.add(member)) {
       members.push_back(member);
+    }
   }
   return members;
 }

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <stdexcept>
+#include <cstring>
 #include <vector>
 
 namespace cardis::types {
 namespace {
-
-// A bucket averages 16 members. It gets thousands if a set is filled from one slice of a scan that
-// began when a huge set was still small; this leaves room for that.
-constexpr std::size_t kMaxBucketMembers = 65'535;
 
 /// Rounds up to a size that allocators serve without waste: there are four in each doubling.
 std::size_t allocator_size(std::size_t bytes) {
@@ -18,22 +14,19 @@ std::size_t allocator_size(std::size_t bytes) {
   return (bytes + step - 1) & ~(step - 1);
 }
 
-void check_bucket_size(std::size_t members) {
-  if (members > kMaxBucketMembers) throw std::length_error("too many members share a hash");
-}
-
 }  // namespace
 
-SetBucket::SetBucket(const SetBucket& other) : SetBucket() {
-  reallocate(other.used());
-  other.walk([this](Head head, const char* body) {
-    is_long(head) ? add(member_in(head, body)) : push(head, body);
+SetBucket::SetBucket(const SetBucket& other)
+    : block_(other.capacity() > 0 ? new char[other.capacity()] : nullptr), sizes_(other.sizes_) {
+  std::copy_n(other.block_, capacity(), block_);
+  walk([](Head head, const char* body) {
+    if (is_long(head)) long_member_in(body)->add_owner();
   });
 }
 
 SetBucket::~SetBucket() {
   walk([](Head head, const char* body) {
-    if (is_long(head)) delete[] member_in(head, body).data();
+    if (is_long(head)) long_member_in(body)->drop_owner();
   });
   delete[] block_;
 }
@@ -62,21 +55,19 @@ void SetBucket::push(Head head, const void* body) {
 }
 
 void SetBucket::add(const HashedMember& member) {
-  check_bucket_size(size() + 1);
   const Head head = head_for(member);
   const std::size_t needed = used() + sizeof head + (head & kLengthBits);
   if (needed > capacity()) reallocate(needed);
   if (!is_long(head)) return push(head, member.bytes.data());
-  char* const copy = new char[member.bytes.size()];
-  const std::string_view outside(copy, member.bytes.copy(copy, member.bytes.size()));
-  push(head, &outside);
+  const auto pointer = std::bit_cast<std::uintptr_t>(LongMember::make(member.bytes));
+  push(head, &pointer);
 }
 
 bool SetBucket::remove(const HashedMember& member) {
   const auto [index, body] = locate(head_for(member), member.bytes);
   if (index == size()) return false;
   const Head head = head_at(index);
-  if (is_long(head)) delete[] member_in(head, body).data();
+  if (is_long(head)) long_member_in(body)->drop_owner();
 
   char* const bodies = block_ + capacity() - sizes_.body_bytes;
   std::memmove(bodies + (head & kLengthBits), bodies, body - bodies);
@@ -107,7 +98,6 @@ void SetBucket::split(std::uint64_t bit, SetBucket& other) {
 }
 
 void SetBucket::absorb(SetBucket other) {
-  check_bucket_size(size() + other.size());
   if (used() + other.used() > capacity()) reallocate(used() + other.used());
   other.walk([this](Head head, const char* body) { push(head, body); });
   other.forget_members();

@@ -5,17 +5,18 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "cardis/types/bucket_directory.h"
+#include "cardis/types/dictionary/member_list.h"
 #include "cardis/types/object.h"
 
 namespace cardis::types {
 
 /// Numbers strings from 0 in the order they are first seen, so that bitmaps can stand for sets of
-/// them. Nothing is ever removed, so a string keeps its id. Growth never pauses to rehash.
+/// them. Nothing is ever removed, so a string keeps its id. Growth never pauses to rehash, and
+/// copies of a large dictionary share nearly all their memory.
 class Dictionary final : public Object {
  public:
   static constexpr Kind kKind = Kind::kDictionary;
@@ -34,23 +35,16 @@ class Dictionary final : public Object {
   /// Starts loading the memory that looking up a few members will need.
   void prefetch(std::span<const std::string_view> members) const;
   /// `id` must be below size(). The view lasts until the next assign().
-  std::string_view member(Id id) const;
-  std::size_t size() const { return size_; }
+  std::string_view member(Id id) const { return members_[id]; }
+  std::size_t size() const { return members_.size(); }
 
   Kind kind() const override { return kKind; }
   std::string_view type_name() const override { return "dictionary"; }
   std::string_view encoding() const override { return "hashtable"; }
   std::size_t memory_usage() const override;
-  std::unique_ptr<Object> clone() const override;
+  std::unique_ptr<Object> clone() const override { return std::make_unique<Dictionary>(*this); }
 
  private:
-  /// The members of consecutive ids, end to end.
-  struct Page {
-    std::size_t memory_usage() const { return bytes.capacity() + ends.capacity() * sizeof ends[0]; }
-
-    std::string bytes;
-    std::vector<std::uint32_t> ends;
-  };
   struct Slot {
     std::uint32_t hash;
     Id id;
@@ -58,14 +52,11 @@ class Dictionary final : public Object {
   using Bucket = std::vector<Slot>;
 
   std::optional<Id> find(std::string_view wanted, std::uint32_t hash) const;
-  void store(std::string_view member);
   void index(Slot slot);
   void split_one_bucket();
 
-  std::vector<Page> pages_;
+  MemberList members_;
   BucketDirectory<Bucket> buckets_;
-  std::size_t size_ = 0;
-  std::size_t content_bytes_ = 0;  // of all pages and buckets
 };
 
 }  // namespace cardis::types

@@ -8,15 +8,24 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "cardis/base/buffer.h"
+#include "cardis/base/copy_on_write.h"
 #include "cardis/base/function_ref.h"
 #include "cardis/types/object.h"
 
 namespace cardis::types {
 
-/// An exact, compressed set of 64-bit ids: one 32-bit Roaring bitmap for each value of the high 32
-/// bits. Ids that lie close together take two bytes each or far less; scattered ones take many.
+namespace roaring {
+class Node;
+}
+
+/// An exact, compressed set of 64-bit ids. Ids that lie close together take two bytes each or far
+/// less; scattered ones take many.
+///
+/// It is a tree of small Roaring bitmaps. Copying takes constant time: copies share the tree, and
+/// an edit copies only the path to its id. One copy may be read while another is edited.
 class Roaring {
  public:
   /// kDifference is the first operand without any of the others.
@@ -24,9 +33,11 @@ class Roaring {
   /// The two portable formats that Roaring libraries share.
   enum class Width { k32, k64 };
   using Operands = std::span<const Roaring* const>;
+  using Sink = FunctionRef<void(std::string_view)>;
 
   Roaring();
   Roaring(const Roaring& other);
+  Roaring& operator=(const Roaring& other);
   /// A moved-from set may only be assigned to or destroyed.
   Roaring(Roaring&& other) noexcept;
   Roaring& operator=(Roaring&& other) noexcept;
@@ -39,8 +50,8 @@ class Roaring {
   void add_all(const Roaring& other);
 
   bool contains(std::uint64_t id) const;
-  std::uint64_t size() const { return size_; }
-  bool empty() const { return size_ == 0; }
+  std::uint64_t size() const;
+  bool empty() const { return size() == 0; }
   std::optional<std::uint64_t> min() const;
   std::optional<std::uint64_t> max() const;
   /// Visits, in ascending order, up to `count` ids from rank `first` on.
@@ -57,20 +68,17 @@ class Roaring {
 
   /// Appends the portable format; equal sets give equal bytes. k32 requires 32-bit ids.
   void serialize(Buffer& out, Width width) const;
+  /// Passes the same bytes to `sink` piece by piece, with a few megabytes of memory at most.
+  void serialize(Sink sink, Width width) const;
+  std::size_t serialized_size(Width width) const;
   /// Checks `bytes` in full, and throws InvalidInput with the cause.
   static Roaring deserialize(std::string_view bytes, Width width);
 
  private:
-  class Part;
-  struct Parts;
+  explicit Roaring(CopyOnWrite<roaring::Node> root);
+  static std::vector<const roaring::Node*> roots_of(Operands operands);
 
-  void adopt(std::uint32_t high, Part part);
-  template <class Edit>
-  void edit(Part& part, const Edit& change);
-
-  std::unique_ptr<Parts> parts_;
-  std::uint64_t size_ = 0;
-  std::size_t part_bytes_ = 0;
+  CopyOnWrite<roaring::Node> root_;
 };
 
 /// A Roaring set as the value of a key, whose ids all fit `Id`.

@@ -15,7 +15,8 @@
 namespace cardis::types {
 
 /// A set of byte strings: a linear hash table of packed buckets. No edit moves more than two
-/// buckets' worth of members, whatever the size. Views of members last until the next edit.
+/// buckets' worth of members, whatever the size. Copies of a large set share their buckets, and an
+/// edit copies only the page of them that it touches. Views of members last until the next edit.
 class Set final : public Object {
  public:
   static constexpr Kind kKind = Kind::kSet;
@@ -35,10 +36,12 @@ class Set final : public Object {
   bool contains(const HashedMember& member) const { return bucket_for(member).contains(member); }
   /// Starts loading the memory that looking up `members` will need.
   void prefetch(std::span<const HashedMember> members) const;
-  /// Passes each of `members` to `visit`, which may edit the set, with its memory on the way.
+  /// Passes each of `members` to `visit`, with its memory on the way. `visit` may edit the set or
+  /// replace it with a copy, so it returns the set in which to go on.
   template <class Visitor>
   void look_up(std::span<const std::string_view> members, const Visitor& visit) const {
-    members.size() == 1 ? visit(HashedMember(members[0])) : look_up_many(members, visit);
+    if (members.size() != 1) return look_up_many(this, members, visit);
+    visit(HashedMember(members[0]));
   }
   void for_each(Visit visit) const;
 
@@ -63,7 +66,7 @@ class Set final : public Object {
   std::size_t memory_usage() const override {
     return sizeof *this + buckets_.memory_usage() + member_bytes_;
   }
-  std::unique_ptr<Object> clone() const override { return copy(); }
+  std::unique_ptr<Object> clone() const override { return std::make_unique<Set>(*this); }
 
  private:
   /// How far ahead a walk over the buckets prefetches.
@@ -72,9 +75,8 @@ class Set final : public Object {
   const SetBucket& bucket_for(const HashedMember& member) const {
     return buckets_[buckets_.index_of(member.hash)];
   }
-  std::unique_ptr<Set> copy() const;
-  void look_up_many(std::span<const std::string_view> members,
-                    FunctionRef<void(const HashedMember&)> visit) const;
+  static void look_up_many(const Set* set, std::span<const std::string_view> members,
+                           FunctionRef<const Set*(const HashedMember&)> visit);
   void split_one_bucket();
   void merge_one_bucket();
   std::size_t visit_slice(std::uint64_t slice, std::uint64_t slices, Visit visit) const;

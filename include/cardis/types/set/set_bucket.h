@@ -3,13 +3,13 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 #include <utility>
 
 #include "cardis/base/bytes.h"
 #include "cardis/base/hash.h"
 #include "cardis/base/prefetch.h"
+#include "cardis/types/set/long_member.h"
 
 namespace cardis::types {
 
@@ -26,12 +26,21 @@ struct HashedMember {
 ///
 /// Heads fill the block from the front and bodies from the back. A head is a nine-bit tag, taken
 /// from the hash, and the body's length. The body is the member itself. Long members have tags of
-/// their own, and their body is a string_view of a separate allocation.
+/// their own, and their body is a pointer to a LongMember.
 class SetBucket {
  public:
+  /// A bucket averages 16 members. It gets thousands if a set is filled from one slice of a scan
+  /// that began when a huge set was still small; this leaves room for that.
+  static constexpr std::size_t kMaxSize = 65'535;
+
   SetBucket() = default;
+  /// The copy has the same capacity.
   SetBucket(const SetBucket& other);
   SetBucket(SetBucket&& other) noexcept { swap(other); }
+  SetBucket& operator=(SetBucket other) noexcept {
+    swap(other);
+    return *this;
+  }
   ~SetBucket();
 
   std::size_t size() const { return sizes_.count; }
@@ -39,7 +48,7 @@ class SetBucket {
   std::size_t capacity() const { return sizes_.capacity; }
   /// Heap bytes that `member` takes outside any block.
   static std::size_t outside_bytes(std::string_view member) {
-    return member.size() > kMaxPacked ? member.size() : 0;
+    return member.size() > kMaxPacked ? sizeof(LongMember) + member.size() : 0;
   }
 
   bool contains(const HashedMember& member) const {
@@ -64,11 +73,12 @@ class SetBucket {
     prefetch_line(block_ + capacity() - capacity() / 32);
   }
 
-  /// `member` must not be here already.
+  /// `member` must not be here already, and there must be fewer than kMaxSize.
   void add(const HashedMember& member);
   bool remove(const HashedMember& member);
   /// Moves the members whose hashes have `bit` set to `other`, which must be empty.
   void split(std::uint64_t bit, SetBucket& other);
+  /// The two together must have no more than kMaxSize members.
   void absorb(SetBucket other);
 
  private:
@@ -86,17 +96,18 @@ class SetBucket {
   static Head head_for(const HashedMember& member) {
     const std::uint64_t chance = member.hash >> 48;  // the low bits chose the bucket
     const std::size_t size = member.bytes.size();
-    if (size > kMaxPacked)
-      return static_cast<Head>(chance % kLongTags << 7 | sizeof(std::string_view));
+    if (size > kMaxPacked) return static_cast<Head>(chance % kLongTags << 7 | sizeof(void*));
     return static_cast<Head>((kLongTags + (chance * (kTags - kLongTags) >> 16)) << 7 | size);
   }
   static bool is_long(Head head) { return head >> 7 < kLongTags; }
+  static LongMember* long_member_in(const char* body) {
+    return std::bit_cast<LongMember*>(load_le<std::uintptr_t>(body));
+  }
   static std::string_view member_in(Head head, const char* body) {
-    std::string_view member(body, head & kLengthBits);
     if (is_long(head)) [[unlikely]] {
-      std::memcpy(static_cast<void*>(&member), body, sizeof(std::string_view));
+      return long_member_in(body)->bytes();
     }
-    return member;
+    return {body, static_cast<std::size_t>(head & kLengthBits)};
   }
   Head head_at(std::size_t index) const { return load_le<Head>(block_ + index * sizeof(Head)); }
   std::size_t used() const { return size() * sizeof(Head) + sizes_.body_bytes; }
@@ -134,7 +145,7 @@ class SetBucket {
   }
 
   void reallocate(std::size_t bytes);
-  /// Requires room. Takes over the allocation of a long member.
+  /// Requires room. Takes over the ownership of a long member.
   void push(Head head, const void* body);
   void forget_members() { sizes_.count = sizes_.body_bytes = 0; }
   void swap(SetBucket& other) noexcept {
