@@ -117,7 +117,9 @@ std::optional<LogHead> parse_log_line(std::string_view line, LogHeadReader& head
 class AccessLog final : public Format {
  public:
   AccessLog(std::span<const Column> columns, ClientChoice client)
-      : positions_(locate_columns(columns, kLogFieldNames)), client_(client) {
+      : positions_(locate_columns(columns, kLogFieldNames)),
+        client_(client),
+        heads_(client == ClientChoice::kFirst) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (positions_[i] == kLogFieldCount) {
         throw InvalidInput(describe_missing(columns[i], "an access log", kLogFieldNames));

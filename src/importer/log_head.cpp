@@ -43,12 +43,12 @@ std::size_t find_client_place(Words words) {
   return usual;
 }
 
-/// Also reads the "access.log:192.0.2.1" that grep makes when it searches several files.
+/// Also reads the "access.log:192.0.2.1" and "access.log:12:192.0.2.1" that grep writes.
 std::optional<std::string_view> find_address(std::string_view word) {
-  while (true) {
+  for (int labels = 0;; ++labels) {
     if (const auto address = read_address(word)) return address;
     const std::size_t colon = word.find(':');
-    if (colon == std::string_view::npos || colon + 1 == word.size()) return std::nullopt;
+    if (labels == 2 || colon == std::string_view::npos || colon + 1 == word.size()) return {};
     word.remove_prefix(colon + 1);
   }
 }
@@ -61,8 +61,13 @@ bool is_name(std::string_view word) {
   });
 }
 
-/// Container runtimes end their prefix with "stdout F".
-bool is_host_name(std::string_view word) { return is_name(word) && word != "-" && word != "F"; }
+/// Whether `word` is one address with a server's port. Those of clients have five digits.
+bool is_server_address(std::string_view word) {
+  const std::string_view bare = without_port(word);
+  const std::size_t port_digits = word.size() - bare.size() - 1;
+  return bare != word && port_digits < 5 && !word.contains(',') &&
+         find_address(bare) == find_address(word);
+}
 
 }  // namespace
 
@@ -76,14 +81,7 @@ std::optional<LogHead> LogHeadReader::read(std::string_view text) {
   head.user = {words[place + 2].data(), words.back().data() + words.back().size()};
   if (head.user == "-" || head.user == "\"\"") head.user = {};
 
-  // A host is an address when the request named none. It shows by its port, or by earlier lines.
-  const std::string_view before = place > 0 ? words[place - 1] : "";
-  const std::string_view host = without_port(before);
-  const std::string_view host_address = find_address(before).value_or("");
-  if (host_address.empty() ? is_host_name(host) : logs_host_ || !before.ends_with(host_address)) {
-    head.host = host;
-    logs_host_ = logs_host_ || host_address.empty();
-  }
+  if (place > 0 && is_host(words[place - 1], place - 1)) head.host = without_port(words[place - 1]);
 
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (i + 1 == place && !head.host.empty()) continue;
@@ -97,6 +95,19 @@ std::optional<LogHead> LogHeadReader::read(std::string_view text) {
     if (!is_name(head.first_client)) return std::nullopt;
   }
   return head;
+}
+
+/// A host is logged as an address if the request named none. Its port tells it from a client, or
+/// else the names that earlier lines had in its place.
+bool LogHeadReader::is_host(std::string_view word, std::size_t place) {
+  if (const std::optional<std::string_view> address = find_address(word)) {
+    return !address->empty() &&
+           (is_server_address(word) || (host_place_ == place && !first_is_client_));
+  }
+  // Container runtimes end their prefix with "stdout F".
+  if (word == "F" || !is_name(without_port(word))) return false;
+  host_place_ = place;
+  return true;
 }
 
 /// A chain such as "client, proxy" is one word.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -20,14 +21,19 @@ struct LogHead {
 /// its place. Only a log without addresses, which holds names or hashes, is read by place.
 class LogHeadReader {
  public:
+  /// With `first_is_client`, the user has said that no line starts with its host's bare address.
+  explicit LogHeadReader(bool first_is_client = false) : first_is_client_(first_is_client) {}
+
   /// Returns nothing if `text` is not of that form. The result points into `text`.
   std::optional<LogHead> read(std::string_view text);
 
  private:
   void split(std::string_view text);
+  bool is_host(std::string_view word, std::size_t place);
 
+  bool first_is_client_;
   std::vector<std::string_view> words_;
-  bool logs_host_ = false;  // an earlier line had a host name before its client
+  std::optional<std::size_t> host_place_;  // where an earlier line had a host's name
 };
 
 }  // namespace cardis::importer

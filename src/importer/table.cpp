@@ -55,7 +55,9 @@ bool Table::was_meant_as_row(std::string_view line) {
 void Table::bind(Fields names) {
   positions_ = locate_columns(columns_, names);
   names_.assign(names.begin(), names.end());
-  fewest_fields_ = std::ranges::max(positions_) + 1;
+  // In a table of several columns, a line of one field is a footer such as "(5 rows)".
+  const bool several = !all_empty(names.subspan(1));
+  fewest_fields_ = std::max<std::size_t>(std::ranges::max(positions_) + 1, several ? 2 : 1);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (columns_[i].role == Role::kTime) time_position_ = positions_[i];
   }

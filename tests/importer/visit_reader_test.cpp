@@ -134,6 +134,16 @@ TEST_F(LogVisits, OnlyTheUserCanTellAClientFromAProxy) {
   }
 }
 
+TEST_F(LogVisits, AClientBeforeItsProxyIsNotTakenForAHost) {
+  for (const char* head : {"192.0.2.1, 203.0.113.9 10.0.0.1 - -", "192.0.2.1:50123 10.0.0.1 - -",
+                           "\"192.0.2.1\" 10.0.0.1 - -", "2001:db8::7 10.0.0.1 - -"}) {
+    expect_stop(line(head), "pass --client");
+  }
+  options.client = ClientChoice::kFirst;
+  EXPECT_THAT(ids(line("forged 10.0.0.1 - -") + line("192.0.2.1 10.0.0.1 - -")),
+              ElementsAre("10.0.0.1", "192.0.2.1"));
+}
+
 TEST_F(LogVisits, RemarksAreNotRowsAndLinesRunTogetherAreBad) {
   const std::string first = line("192.0.2.1 - -");
   EXPECT_THAT(
@@ -175,6 +185,12 @@ TEST_F(Visits, EachHeaderOfJoinedTablesPlacesItsOwnColumns) {
   options.plain_sketches = true;
   EXPECT_THAT(ids("id,language\na,id\nlanguage,page,id\nde,/,b\nid,page\nc,/\n"),
               ElementsAre("a", "b", "c"));
+}
+
+TEST_F(Visits, ARuleOrFooterIsNoVisitor) {
+  options.plain_sketches = true;
+  EXPECT_THAT(ids(" id | page\n----+-----\n a  | /\n(1 row)\n"), ElementsAre("a", "bad"));
+  EXPECT_THAT(ids("id,\na\n"), ElementsAre("a"));
 }
 
 TEST_F(Visits, ARowAboveTheHeaderIsNotTakenForATitle) {
