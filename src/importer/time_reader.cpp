@@ -178,7 +178,7 @@ std::string TimeReader::describe_failure(std::string_view text) const {
   std::string message = "cannot read the time " + excerpt(text);
   TimeCursor cursor(text);
   const int digits = cursor.number().digits;
-  if (digits == 5 || (digits == 1 && text.find("E+") != std::string_view::npos)) {
+  if (digits == 5 || (digits == 1 && text.contains("E+"))) {
     return message + "; if it is from a spreadsheet, format the column as dates and save again";
   }
   if (digits > 0 && digits <= 2 && order_ != DateOrder::kUnknown) {

@@ -62,7 +62,7 @@ std::size_t Uploader::fit_in_command(Visits visits, const BucketRule* rule) cons
   visits = visits.first(std::min(visits.size(), kIdsPerCommand));
   if (rule == nullptr || !rule->integers_only) return visits.size();
   // An id that the server will refuse goes alone, or it would take good ones with it.
-  const auto misfit = std::find_if(visits.begin(), visits.end(), [this](std::uint32_t visit) {
+  const auto misfit = std::ranges::find_if(visits, [this](std::uint32_t visit) {
     return !parse_integer<std::uint64_t>(batch_.id(batch_.visits()[visit]));
   });
   return std::max<std::size_t>(misfit - visits.begin(), 1);
