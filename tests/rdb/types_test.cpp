@@ -133,7 +133,7 @@ std::vector<Value> large_values() {
     set->add({member});
     dictionary->assign(member);
     for (std::uint32_t j = 0; j < 30; ++j) ids->ids().add(i * 100'000 + j * 7);
-    if (i < 20) filter->add(Bloom::Hash(member));  // some pages stay blank
+    filter->add(Bloom::Hash(member));
   }
   std::vector<Value> values;
   values.emplace_back(std::move(set));

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <cmath>
+#include <optional>
+#include <random>
 #include <string>
 
 #include "cardis/base/error.h"
@@ -75,6 +78,41 @@ TEST(Bloom, AHugeFilterReportsTheMemoryItWillComeTo) {
   EXPECT_LT(reserved, filter.layer(0).bytes / 100 * 101);
   fill(filter, 100);
   EXPECT_EQ(filter.memory_usage(), reserved);
+}
+
+std::string bytes_of(const BloomBits& bits) {
+  std::string bytes;
+  bits.visit_bytes([&](std::string_view stretch) { bytes += stretch; });
+  return bytes;
+}
+
+TEST(BloomBits, BitsSetWhileSharedSettleOnceTheCopiesAreGone) {
+  std::mt19937_64 random(1);
+  std::string model(1'200'008, '\0');
+  BloomBits bits(model.size());
+  const auto set_some = [&](int count) {
+    for (; count > 0; --count) {
+      const std::uint64_t bit = random() % bits.bit_count();
+      bits.settle();
+      bits.set(std::array{bit, bits.bit_count() - 1});
+      model[bit / 8] = static_cast<char>(model[bit / 8] | 1 << bit % 8);
+      model.back() |= '\x80';
+      ASSERT_TRUE(bits.test(bit));
+    }
+  };
+  for (int round = 0; round < 3; ++round) {
+    const std::string before = model;
+    std::optional copy = bits;
+    set_some(500);
+    EXPECT_TRUE(bytes_of(*copy) == before);
+    copy.reset();
+    set_some(10);  // too few to settle, so the next copy is made part of the way through
+    EXPECT_FALSE(bits.settled());
+    EXPECT_TRUE(bytes_of(bits) == model);
+  }
+  set_some(50);
+  EXPECT_TRUE(bits.settled());
+  EXPECT_TRUE(bytes_of(bits) == model);
 }
 
 TEST(Bloom, RefusesOptionsOutOfRange) {

@@ -96,7 +96,7 @@ struct RoaringSubject {
 
 /// Its model is the items, from which a filter that was never copied is made again.
 struct BloomSubject {
-  // The first layer is flat, and the second is paged.
+  // The first layer is small enough to be copied, and the second is not.
   static constexpr Bloom::Options kOptions{0.01, 1000, 1000};
 
   static std::string bits_of(const Bloom& filter) {

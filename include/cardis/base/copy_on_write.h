@@ -31,9 +31,12 @@ class CopyOnWrite {
   const Piece& operator*() const { return shared_->piece; }
   const Piece* operator->() const { return &shared_->piece; }
 
+  /// If not, every other handle's use of the piece happened before this call.
+  bool is_shared() const { return shared_->owners.load(std::memory_order_acquire) > 1; }
+
   /// The piece, copied first if another handle shares it.
   Piece& edit() {
-    if (shared_->owners.load(std::memory_order_acquire) > 1) [[unlikely]] {
+    if (is_shared()) [[unlikely]] {
       *this = CopyOnWrite(std::in_place, **this);
     }
     return shared_->piece;

@@ -16,9 +16,9 @@ namespace cardis::types {
 
 /// An array that can be copied, and can grow, in a moment at any size.
 ///
-/// Up to kFlatBytes it is a plain vector. Beyond that the elements lie in pages of kPageBytes, and
-/// the pages in groups. Copies of the array share both, and an edit copies only the group and the
-/// page that it touches. Pages that were never edited take no memory.
+/// Up to kFlatBytes it is flat: a plain vector. Beyond that the elements lie in pages of
+/// kPageBytes, and the pages in groups. Copies of the array share both, and an edit copies only the
+/// group and the page that it touches. Pages that were never edited are blank, and take no memory.
 ///
 /// One array may be read by many threads while its copies are edited by others.
 template <class Element, std::size_t kPageBytes, std::size_t kFlatBytes>
@@ -38,8 +38,8 @@ class PagedArray {
 
   const Element& operator[](std::size_t index) const {
     if (const Flat* flat = std::get_if<Flat>(&storage_)) return (*flat)[index];
-    const std::size_t page = index / kPageSize;
-    return (*groups()[page / kGroupPages]->pages[page % kGroupPages])[index % kPageSize];
+    const auto [group, page, offset] = place_of(index);
+    return (*groups()[group]->pages[page])[offset];
   }
   /// The elements from `index` on that are adjacent in memory, as they also are after edit(index).
   std::span<const Element> stretch_from(std::size_t index) const {
@@ -51,8 +51,12 @@ class PagedArray {
   /// written through once the array has been copied.
   Element& edit(std::size_t index) {
     if (Flat* flat = std::get_if<Flat>(&storage_)) return (*flat)[index];
-    const std::size_t page = index / kPageSize;
-    return groups()[page / kGroupPages].edit().edit(page % kGroupPages)[index % kPageSize];
+    const auto [group, page, offset] = place_of(index);
+    CopyOnWrite<Group>& handle = groups()[group];
+    if (handle.is_shared() || !handle->is_unshared(page)) [[unlikely]] {
+      unshare(handle, page);
+    }
+    return const_cast<Element&>((*handle->pages[page])[offset]);
   }
 
   void push_back(Element element) {
@@ -74,9 +78,17 @@ class PagedArray {
     } else if (size_ % kGroupSize == 0) {
       groups().pop_back();
     } else if (size_ % kPageSize == 0) {
-      groups().back().edit().release(size_ % kGroupSize / kPageSize);
+      reset_page(size_);
     }
     return last;
+  }
+
+  /// Makes the page that holds `index` blank again. The array must not be flat.
+  void reset_page(std::size_t index) {
+    const Place place = place_of(index);
+    Group& group = groups()[place.group].edit();
+    group.pages[place.page] = blank<Page>();
+    group.unshared.fetch_and(~(std::uint64_t{1} << place.page), std::memory_order_relaxed);
   }
 
   /// Heap bytes as if no page were shared or blank, without what the elements point to.
@@ -101,16 +113,8 @@ class PagedArray {
       other.unshared.store(0, std::memory_order_relaxed);
     }
 
-    Page& edit(std::size_t page) {
-      if ((unshared.load(std::memory_order_relaxed) >> page & 1) == 0) [[unlikely]] {
-        pages[page].edit();
-        unshared.fetch_or(std::uint64_t{1} << page, std::memory_order_relaxed);
-      }
-      return const_cast<Page&>(*pages[page]);
-    }
-    void release(std::size_t page) {
-      pages[page] = blank<Page>();
-      unshared.fetch_and(~(std::uint64_t{1} << page), std::memory_order_relaxed);
+    bool is_unshared(std::size_t page) const {
+      return (unshared.load(std::memory_order_relaxed) >> page & 1) != 0;
     }
 
     std::array<CopyOnWrite<Page>, kGroupPages> pages;
@@ -131,6 +135,22 @@ class PagedArray {
   static const CopyOnWrite<Piece>& blank() {
     static const CopyOnWrite<Piece> kBlank(std::in_place);
     return kBlank;
+  }
+
+  struct Place {
+    std::size_t group;
+    std::size_t page;
+    std::size_t offset;
+  };
+  static Place place_of(std::size_t index) {
+    const std::size_t page = index / kPageSize;
+    return {page / kGroupPages, page % kGroupPages, index % kPageSize};
+  }
+  /// Kept out of line, so that edit() is small enough to inline.
+  [[gnu::noinline]] static void unshare(CopyOnWrite<Group>& handle, std::size_t page) {
+    Group& group = handle.edit();
+    group.pages[page].edit();
+    group.unshared.fetch_or(std::uint64_t{1} << page, std::memory_order_relaxed);
   }
   static std::size_t divide_up(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <ranges>
 
 #include "cardis/base/error.h"
@@ -79,7 +78,7 @@ std::size_t Bloom::bytes_for(const Options& options) {
 Bloom::Bloom(const Options& options)
     : error_rate_(options.error_rate), expansion_(options.expansion) {
   const LayerShape shape = first_layer_shape(options);
-  push_layer(options.capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
+  push_layer({BloomBits(static_cast<std::size_t>(shape.bytes)), shape.probes, options.capacity});
 }
 
 Bloom::Bloom(double error_rate, std::uint64_t expansion, const LayerView& first)
@@ -90,44 +89,34 @@ Bloom::Bloom(double error_rate, std::uint64_t expansion, const LayerView& first)
 
 void Bloom::append_layer(const LayerView& layer) {
   const std::size_t bytes = layer.bits.size();
-  const bool may_follow = capacity_ == 0 || (size_ == capacity_ && !full());
+  const bool may_follow = layers_.empty() || (size_ == capacity_ && !full());
   const bool sized = bytes % 8 == 0 && bytes <= kMaxLayerBytes && layer.capacity > 0 &&
                      layer.capacity <= 32 * bytes && layer.size <= layer.capacity;
   if (!may_follow || !sized || layer.probes == 0 || layer.probes > kMaxProbes) {
     throw InvalidInput("a Bloom filter's layer is damaged");
   }
-  push_layer(layer.capacity, layer.probes, bytes);
+  push_layer({BloomBits(layer.bits), layer.probes, layer.capacity});
   size_ += layer.size;
-  for (std::size_t at = 0; at < bytes;) {
-    const std::string_view bits =
-        layer.bits.substr(at, newest_.words.stretch_from(at / 8).size_bytes());
-    if (bits.find_first_not_of('\0') != std::string_view::npos) {
-      std::memcpy(&newest_.words.edit(at / 8), bits.data(), bits.size());
-    }
-    at += bits.size();
-  }
 }
 
-void Bloom::push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes) {
-  Layer layer{decltype(Layer::words)(bytes / 8), probes, capacity};
-  if (capacity_ > 0) filled_.emplace_back(std::in_place, std::move(newest_));
-  newest_ = std::move(layer);
-  capacity_ += capacity;
-  word_bytes_ += newest_.words.memory_usage();
+void Bloom::push_layer(Layer layer) {
+  const Layer& added = layers_.emplace_back(std::move(layer));
+  capacity_ += added.capacity;
+  bit_bytes_ += added.bits.bytes();
 }
 
 void Bloom::grow() {
-  std::uint64_t capacity = newest_.capacity * expansion_;
+  std::uint64_t capacity = layers_.back().capacity * expansion_;
   const LayerShape shape =
-      fit_layer(capacity, layer_error_rate(error_rate_, expansion_, layer_count()));
-  push_layer(capacity, shape.probes, static_cast<std::size_t>(shape.bytes));
+      fit_layer(capacity, layer_error_rate(error_rate_, expansion_, layers_.size()));
+  push_layer({BloomBits(static_cast<std::size_t>(shape.bytes)), shape.probes, capacity});
 }
 
 std::size_t Bloom::bytes_to_add(std::uint64_t items) const {
   double bytes = 0;
   std::uint64_t room = capacity_ - size_;
-  std::uint64_t capacity = newest_.capacity;
-  for (auto index = layer_count(); room < items && expansion_ > 0 && index < kMaxLayers; ++index) {
+  std::uint64_t capacity = layers_.back().capacity;
+  for (auto index = layers_.size(); room < items && expansion_ > 0 && index < kMaxLayers; ++index) {
     capacity *= expansion_;
     bytes += fit_layer(capacity, layer_error_rate(error_rate_, expansion_, index)).bytes;
     room += capacity;
@@ -137,48 +126,42 @@ std::size_t Bloom::bytes_to_add(std::uint64_t items) const {
 
 bool Bloom::Layer::contains(const Hash& item) const {
   // Each probe is a coin toss, so a branch after every fourth is far more predictable.
-  std::uint64_t all_set = 1;
+  bool all_set = true;
   for (std::uint64_t probe = 0; probe < probes; ++probe) {
-    const std::uint64_t bit = probed_bit(item, probe, 64 * words.size());
-    all_set &= words[bit / 64] >> bit % 64;
-    if (probe % 4 == 3 && all_set == 0) break;
+    all_set &= bits.test(probed_bit(item, probe, bits.bit_count()));
+    if (probe % 4 == 3 && !all_set) break;
   }
-  return all_set != 0;
+  return all_set;
 }
 
 bool Bloom::contains(const Hash& item) const {
-  return newest_.contains(item) ||
-         std::ranges::any_of(filled_ | std::views::reverse,
-                             [&](const auto& layer) { return layer->contains(item); });
+  return std::ranges::any_of(layers_ | std::views::reverse,
+                             [&](const Layer& layer) { return layer.contains(item); });
 }
 
 bool Bloom::full() const {
-  return size_ == capacity_ && (expansion_ == 0 || layer_count() == kMaxLayers);
+  return size_ == capacity_ && (expansion_ == 0 || layers_.size() == kMaxLayers);
 }
 
 void Bloom::add(const Hash& item) {
   if (size_ == capacity_) grow();
-  const std::uint64_t bit_count = 64 * newest_.words.size();
-  for (const std::uint64_t probe : std::views::iota(std::uint64_t{0}, newest_.probes)) {
-    const std::uint64_t bit = probed_bit(item, probe, bit_count);
-    newest_.words.edit(bit / 64) |= std::uint64_t{1} << bit % 64;
-  }
+  for (Layer& layer : layers_) layer.bits.settle();
+  Layer& last = layers_.back();
+  const auto bit_for = [item, bit_count = last.bits.bit_count()](std::uint64_t probe) {
+    return probed_bit(item, probe, bit_count);
+  };
+  last.bits.set(std::views::iota(std::uint64_t{0}, last.probes) | std::views::transform(bit_for));
   ++size_;
 }
 
 Bloom::LayerSummary Bloom::layer(std::size_t index) const {
-  const Layer& layer = layer_at(index);
-  const std::uint64_t room = &layer == &newest_ ? capacity_ - size_ : 0;
-  return {layer.capacity, layer.capacity - room, layer.probes, 8 * layer.words.size()};
+  const Layer& layer = layers_[index];
+  const std::uint64_t room = index + 1 == layers_.size() ? capacity_ - size_ : 0;
+  return {layer.capacity, layer.capacity - room, layer.probes, layer.bits.bytes()};
 }
 
 void Bloom::visit_bits(std::size_t index, FunctionRef<void(std::string_view)> visit) const {
-  const auto& words = layer_at(index).words;
-  for (std::size_t at = 0; at < words.size();) {
-    const std::span stretch = words.stretch_from(at);
-    visit({reinterpret_cast<const char*>(stretch.data()), stretch.size_bytes()});
-    at += stretch.size();
-  }
+  layers_[index].bits.visit_bytes(visit);
 }
 
 }  // namespace cardis::types

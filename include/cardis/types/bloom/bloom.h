@@ -6,10 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "cardis/base/copy_on_write.h"
 #include "cardis/base/function_ref.h"
+#include "cardis/types/bloom/bloom_bits.h"
 #include "cardis/types/object.h"
-#include "cardis/types/paged_array.h"
 
 namespace cardis::types {
 
@@ -17,8 +16,7 @@ namespace cardis::types {
 /// added. Layer i (from 0) gets 1/((i + 1)(i + 2)) of the error rate. Those shares sum to one, so
 /// the whole keeps its rate however far it grows, and they shrink slowly, so late layers stay lean.
 ///
-/// A large layer takes memory page by page as it is written, and copies of a filter share the
-/// pages. memory_usage() counts them all from the start.
+/// Copies of a filter share its bits. memory_usage() counts them all, even before they are written.
 class Bloom final : public Object {
  public:
   static constexpr Kind kKind = Kind::kBloom;
@@ -81,7 +79,7 @@ class Bloom final : public Object {
   /// Items added, which leaves out any that were mistaken for present.
   std::uint64_t size() const { return size_; }
   std::uint64_t capacity() const { return capacity_; }
-  std::size_t layer_count() const { return filled_.size() + (capacity_ > 0 ? 1 : 0); }
+  std::size_t layer_count() const { return layers_.size(); }
   LayerSummary layer(std::size_t index) const;
   /// Visits a layer's bits in order, a stretch at a time.
   void visit_bits(std::size_t index, FunctionRef<void(std::string_view)> visit) const;
@@ -90,7 +88,7 @@ class Bloom final : public Object {
   std::string_view type_name() const override { return "MBbloom--"; }
   std::string_view encoding() const override { return "raw"; }
   std::size_t memory_usage() const override {
-    return sizeof *this + filled_.size() * sizeof(Layer) + word_bytes_;
+    return sizeof *this + layers_.size() * sizeof(Layer) + bit_bytes_;
   }
   std::unique_ptr<Object> clone() const override { return std::make_unique<Bloom>(*this); }
 
@@ -98,25 +96,20 @@ class Bloom final : public Object {
   struct Layer {
     bool contains(const Hash& item) const;
 
-    // Pages are small because every probe of an item may have to copy one.
-    PagedArray<std::uint64_t, 4096, std::size_t{1} << 20> words;
-    std::uint64_t probes = 0;
-    std::uint64_t capacity = 0;
+    BloomBits bits;
+    std::uint64_t probes;
+    std::uint64_t capacity;
   };
 
-  const Layer& layer_at(std::size_t index) const {
-    return index < filled_.size() ? *filled_[index] : newest_;
-  }
   void grow();
-  void push_layer(std::uint64_t capacity, std::uint64_t probes, std::size_t bytes);
+  void push_layer(Layer layer);
 
-  Layer newest_;
-  std::vector<CopyOnWrite<Layer>> filled_;  // oldest first, and never edited again
-  std::uint64_t size_ = 0;
-  std::uint64_t capacity_ = 0;
-  std::size_t word_bytes_ = 0;
   double error_rate_;
   std::uint64_t expansion_;
+  std::vector<Layer> layers_;  // all but the last are at their capacity
+  std::uint64_t size_ = 0;
+  std::uint64_t capacity_ = 0;
+  std::size_t bit_bytes_ = 0;
 };
 
 }  // namespace cardis::types
