@@ -101,7 +101,7 @@ TEST(BloomBits, BitsSetWhileSharedSettleOnceTheCopiesAreGone) {
     }
   };
   for (int round = 0; round < 3; ++round) {
-    const std::string before = model;
+    const std::string before = bytes_of(bits);
     std::optional copy = bits;
     set_some(500);
     EXPECT_TRUE(bytes_of(*copy) == before);

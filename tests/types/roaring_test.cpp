@@ -56,10 +56,10 @@ Ids mixed_ids(std::mt19937_64& random) {
 Ids model(Roaring::Operation operation, const Ids& a, const Ids& b) {
   Ids result;
   const auto out = std::back_inserter(result);
-  if (operation == kAnd) std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), out);
-  if (operation == kOr) std::set_union(a.begin(), a.end(), b.begin(), b.end(), out);
-  if (operation == kXor) std::set_symmetric_difference(a.begin(), a.end(), b.begin(), b.end(), out);
-  if (operation == kDifference) std::set_difference(a.begin(), a.end(), b.begin(), b.end(), out);
+  if (operation == kAnd) std::ranges::set_intersection(a, b, out);
+  if (operation == kOr) std::ranges::set_union(a, b, out);
+  if (operation == kXor) std::ranges::set_symmetric_difference(a, b, out);
+  if (operation == kDifference) std::ranges::set_difference(a, b, out);
   return result;
 }
 

@@ -1,5 +1,7 @@
 #include "cardis/types/bloom/bloom_bits.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -12,9 +14,24 @@
 namespace cardis::types {
 namespace {
 
-/// A shared block up to this size is simply copied by the first write.
-constexpr std::size_t kMaxCopiedBlockBytes = std::size_t{1} << 20;
+/// A block up to this size is quick to zero, and to copy if it is shared.
+constexpr std::size_t kMaxSmallBlockBytes = std::size_t{1} << 20;
 constexpr int kPagesFoldedAtOnce = 8;
+
+/// A large block comes straight from the system, which zeroes each page when it is first used.
+/// calloc may instead zero the whole of it at once.
+void* allocate_zeroed(std::size_t bytes) {
+  void* const block = bytes <= kMaxSmallBlockBytes ? std::calloc(bytes, 1)
+                                                   : mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == nullptr || block == MAP_FAILED) throw std::bad_alloc();
+  return block;
+}
+
+void free_zeroed(void* block, std::size_t bytes) {
+  if (bytes <= kMaxSmallBlockBytes) return std::free(block);
+  munmap(block, bytes);
+}
 
 std::string_view bytes_of_words(std::span<const std::uint64_t> words) {
   return {reinterpret_cast<const char*>(words.data()), words.size_bytes()};
@@ -22,11 +39,9 @@ std::string_view bytes_of_words(std::span<const std::uint64_t> words) {
 
 }  // namespace
 
-// calloc gets large blocks from the system already zeroed, and they take memory only when written.
 BloomBits::BloomBits(std::size_t bytes)
-    : block_(static_cast<Word*>(std::calloc(sizeof(Word) + bytes, 1))),
+    : block_(static_cast<Word*>(allocate_zeroed(sizeof(Word) + bytes))),
       word_count_(bytes / sizeof(Word)) {
-  if (block_ == nullptr) throw std::bad_alloc();
   *block_ = 1;
 }
 
@@ -42,7 +57,9 @@ BloomBits::BloomBits(const BloomBits& other)
 }
 
 BloomBits::~BloomBits() {
-  if (block_ != nullptr && owners().fetch_sub(1, std::memory_order_acq_rel) == 1) std::free(block_);
+  if (block_ != nullptr && owners().fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    free_zeroed(block_, sizeof(Word) + bytes());
+  }
 }
 
 void BloomBits::swap(BloomBits& other) noexcept {
@@ -67,7 +84,7 @@ void BloomBits::visit_bytes(FunctionRef<void(std::string_view)> visit) const {
 
 void BloomBits::set_while_shared(std::uint64_t bit) {
   const Word mask = Word{1} << bit % 64;
-  if (bytes() <= kMaxCopiedBlockBytes) {
+  if (bytes() <= kMaxSmallBlockBytes) {
     if (is_shared()) *this = BloomBits(block_bytes());
     words()[bit / 64] |= mask;
   } else if (!test(bit)) {

@@ -16,7 +16,7 @@ constexpr std::size_t kBytesThatStayCached = 128 * 1024;
 std::vector<const Set*> distinct_by_size(Set::Operands sets) {
   std::vector<const Set*> sorted(sets.begin(), sets.end());
   std::ranges::sort(sorted, {}, [](const Set* set) { return std::pair(set->size(), set); });
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
   return sorted;
 }
 
