@@ -1,4 +1,4 @@
-"""Checks that each module includes only the public headers of modules in lower layers."""
+"""Checks that each module uses only the public headers of modules in lower layers."""
 
 import re
 import sys
@@ -8,16 +8,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = [
     {"base"},
-    {"resp", "types", "config"},
-    {"store", "journal"},
-    {"rdb"},
+    {"resp", "types", "config", "statistics"},
+    {"store", "journal", "net", "rdb"},
     {"engine"},
+    {"persistence", "housekeeping"},
     {"replication"},
     {"commands"},
-    {"server", "importer"},
+    {"server", "dashboard", "importer"},
     {"programs"},
 ]
 LEVEL = {module: level for level, layer in enumerate(LAYERS) for module in layer}
+NAMESPACE = re.compile(r"namespace cardis::(\w+)")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<](cardis/)?([\w.]+)/')
 
 
@@ -26,6 +27,8 @@ def faults(path: Path, module: str, public: bool) -> Iterator[str]:
         yield f"{path}: module {module} has no layer in {Path(__file__).name}"
         return
     for number, line in enumerate(path.read_text().splitlines(), start=1):
+        if (opened := NAMESPACE.match(line)) and opened[1] in LEVEL.keys() - {module}:
+            yield f"{path}:{number}: {module} declares something of {opened[1]}"
         if not (match := INCLUDE.match(line)):
             continue
         target, target_is_public = match[2], bool(match[1])

@@ -13,8 +13,8 @@
 #include <new>
 #include <vector>
 
+#include "cardis/base/adaptive_mutex.h"
 #include "cardis/base/relaxed.h"
-#include "cardis/base/spin_mutex.h"
 
 namespace cardis {
 namespace pool {
@@ -97,7 +97,7 @@ class SlabSource {
 
   const std::size_t slab_size_;
   const std::size_t spares_;
-  SpinMutex mutex_;
+  AdaptiveMutex mutex_;
   std::size_t mapped_ = 0;
   std::vector<char*> resident_;
   std::vector<char*> vacant_;
@@ -187,7 +187,7 @@ class alignas(64) SizeClass {
     madvise(start + from, size, MADV_POPULATE_WRITE);
   }
 
-  SpinMutex mutex_;
+  AdaptiveMutex mutex_;
   boost::intrusive::list<Slab, boost::intrusive::constant_time_size<false>> with_room_;
   SlabSource* source_ = nullptr;
   std::size_t block_size_ = 0;

@@ -1,2 +1,2 @@
-cardis_module(commands PUBLIC cardis_engine cardis_replication PRIVATE cardis_rdb)
-target_link_libraries(cardis_commands PRIVATE PkgConfig::murmurhash)
+cardis_module(commands PUBLIC cardis_engine cardis_persistence cardis_replication
+                       PRIVATE PkgConfig::murmurhash)

@@ -22,10 +22,10 @@ namespace hyperloglog { Family family(); }
 namespace info { Family family(); }
 namespace introspection { Family family(); }
 namespace keys { Family family(); }
-namespace persistence { Family family(); }
 namespace pubsub { Family family(); }
 namespace replicas { Family family(); }
 namespace roaring { Family family32(); Family family64(); }
+namespace saving { Family family(); }
 namespace sets { Family family(); }
 namespace string_edits { Family family(); }
 namespace strings { Family family(); }
@@ -51,11 +51,11 @@ const engine::CommandTable& table() {
       info::family(),
       introspection::family(),
       keys::family(),
-      persistence::family(),
       pubsub::family(),
       replicas::family(),
       roaring::family32(),
       roaring::family64(),
+      saving::family(),
       sets::family(),
       string_edits::family(),
       strings::family(),

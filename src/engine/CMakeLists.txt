@@ -1,1 +1,2 @@
-cardis_module(engine PUBLIC cardis_config cardis_journal cardis_rdb cardis_resp cardis_store)
+cardis_module(engine PUBLIC cardis_config cardis_journal cardis_net cardis_resp cardis_statistics
+                            cardis_store)

@@ -1,5 +1,6 @@
 #include "cardis/engine/instance.h"
 
+#include "cardis/base/buffer.h"
 #include "cardis/base/random.h"
 
 namespace cardis::engine {
@@ -12,6 +13,10 @@ Instance::Instance(config::Config& configuration, const CommandTable& table,
       started_at(clock.now()),
       run_id(random_hex(40)),
       keyspace(static_cast<int>(config.current()->databases)),
-      stats(table) {}
+      stats(table.rows().size()) {}
+
+std::size_t Instance::used_memory() const {
+  return keyspace.memory_usage() + Buffer::total_capacity();
+}
 
 }  // namespace cardis::engine

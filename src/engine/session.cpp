@@ -1,6 +1,6 @@
 #include "cardis/engine/session.h"
 
-#include "cardis/engine/channels.h"
+#include "cardis/engine/channels/channels.h"
 
 namespace cardis::engine {
 
@@ -24,11 +24,14 @@ void Session::apply_reply_mode(std::size_t reply_start) {
   if (reply_mode == ReplyMode::kSkipThis) reply_mode = ReplyMode::kOn;
 }
 
-void Session::run_task(const std::function<void(Session&)>& task) {
-  const bool owes_reply = state == SessionState::kSuspended;
-  const std::size_t reply_start = reply.buffer().size();
-  task(*this);
-  if (owes_reply) apply_reply_mode(reply_start);
+Ticket Session::suspend(std::optional<Timeout> timeout) {
+  if (state == SessionState::kRunning) state = SessionState::kSuspended;
+  return suspension.emplace(mailbox, std::move(timeout)).ticket();
+}
+
+void Session::discard_transaction(store::Transaction& txn) {
+  txn.unwatch(watcher);  // first, since it may have to be tried again
+  queue.close();
 }
 
 }  // namespace cardis::engine

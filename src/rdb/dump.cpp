@@ -50,13 +50,6 @@ types::Value restore(std::string_view payload) {
   return std::get<types::Value>(std::move(decoded));
 }
 
-bool holds_string_or_set(std::string_view payload) {
-  if (payload.empty()) return false;
-  const Type type{static_cast<std::uint8_t>(payload.front())};
-  return type == Type::kString || type == Type::kSet || type == Type::kSetIntset ||
-         type == Type::kSetListpack;
-}
-
 bool is_portable(std::string_view payload) {
   Decoder footer(payload.substr(payload.size() - kFooterBytes));
   return footer.fixed<std::uint16_t>() <= kWrittenVersion;

@@ -16,8 +16,31 @@ bool is_worth_compressing(std::string_view bytes) {
   return bytes.size() >= 256 && !bytes.starts_with("HYLL");
 }
 
-void write_module_value(Encoder& out, const types::Value& value) {
-  const ModuleCodec& codec = **std::ranges::find(module_codecs(), value.kind(), &ModuleCodec::kind);
+void write_string(Encoder& out, const types::Value& value, Style style) {
+  const std::string_view bytes = value.as<types::String>()->view();
+  // LZF's output depends on what its uninitialised table happens to hold.
+  if (style == Style::kQuick && is_worth_compressing(bytes)) {
+    out.compressed_string(bytes);
+  } else {
+    out.string(bytes);
+  }
+}
+
+DecodedValue read_string(Decoder& in, Type /*layout*/) { return types::Value(in.stored_string()); }
+
+void write_set_value(Encoder& out, const types::Value& value, Style style) {
+  write_set(out, *value.as<types::Set>(), style);
+}
+
+DecodedValue read_set_value(Decoder& in, Type layout) {
+  if (auto set = read_set(in, layout); !set->empty()) return types::Value(std::move(set));
+  return EmptyValue{};
+}
+
+constexpr Type kStringLayouts[] = {Type::kString};
+constexpr Type kSetLayouts[] = {Type::kSet, Type::kSetIntset, Type::kSetListpack};
+
+void write_module_value(Encoder& out, const ModuleCodec& codec, const types::Value& value) {
   out.length(ModuleId::pack(codec.name, codec.version));
   ModuleWriter fields(out);
   codec.write(fields, value);
@@ -27,8 +50,10 @@ void write_module_value(Encoder& out, const types::Value& value) {
 DecodedValue read_module_value(Decoder& in) {
   const ModuleId id = ModuleId::unpack(in.length());
   ModuleReader fields(in);
-  for (const ModuleCodec* codec : module_codecs()) {
-    if (codec->name != id.name || id.version == 0 || id.version > codec->version) continue;
+  for (const KindRow& row : kind_rows()) {
+    const ModuleCodec* codec = row.module;
+    if (codec == nullptr || codec->name != id.name) continue;
+    if (id.version == 0 || id.version > codec->version) continue;
     types::Value value = codec->read(fields, id.version);
     fields.finish();
     return value;
@@ -39,41 +64,24 @@ DecodedValue read_module_value(Decoder& in) {
 
 }  // namespace
 
+const NativeCodec kStringCodec = {kStringLayouts, write_string, read_string};
+const NativeCodec kSetCodec = {kSetLayouts, write_set_value, read_set_value};
+
 Type type_of(const types::Value& value) {
-  const types::Kind kind = value.kind();
-  if (kind == types::Kind::kString) return Type::kString;
-  return kind == types::Kind::kSet ? Type::kSet : Type::kModule;
+  const NativeCodec* native = row_of(value.kind()).native;
+  return native != nullptr ? native->layouts.front() : Type::kModule;
 }
 
 void write_value(Encoder& out, const types::Value& value, Style style) {
-  if (const auto* string = value.as<types::String>()) {
-    // LZF's output depends on what its uninitialised table happens to hold.
-    if (style == Style::kQuick && is_worth_compressing(string->view())) {
-      out.compressed_string(string->view());
-    } else {
-      out.string(string->view());
-    }
-  } else if (const auto* set = value.as<types::Set>()) {
-    write_set(out, *set, style);
-  } else {
-    write_module_value(out, value);
-  }
+  const KindRow& row = row_of(value.kind());
+  if (row.native != nullptr) return row.native->write(out, value, style);
+  write_module_value(out, *row.module, value);
 }
 
 DecodedValue read_value(Decoder& in, Type type, unsigned version) {
-  switch (type) {
-    case Type::kString:
-      return types::Value(in.stored_string());
-    case Type::kSet:
-    case Type::kSetIntset:
-    case Type::kSetListpack:
-      if (auto set = read_set(in, type); !set->empty()) return types::Value(std::move(set));
-      return EmptyValue{};
-    case Type::kModule:
-      return read_module_value(in);
-    default:
-      return ForeignValue{std::string(skip_foreign_value(in, type, version))};
-  }
+  if (const NativeCodec* native = native_codec_for(type)) return native->read(in, type);
+  if (type == Type::kModule) return read_module_value(in);
+  return ForeignValue{std::string(skip_foreign_value(in, type, version))};
 }
 
 }  // namespace cardis::rdb

@@ -1,1 +1,1 @@
-cardis_module(replication PUBLIC cardis_engine)
+cardis_module(replication PUBLIC cardis_engine cardis_net cardis_persistence)

@@ -22,11 +22,14 @@ Backlog::Reader::~Reader() {
   backlog_.trim();
 }
 
-std::string_view Backlog::Reader::next() {
-  std::unique_lock lock(backlog_.mutex_);
+std::string_view Backlog::Reader::next(std::function<void()> wake) {
+  const std::lock_guard lock(backlog_.mutex_);
   backlog_.trim();
-  backlog_.changed_.wait(lock, [&] { return !failure_.empty() || position_ < backlog_.end_; });
   if (!failure_.empty()) throw LinkError(failure_);
+  if (position_ >= backlog_.end_) {
+    wake_ = std::move(wake);
+    return {};
+  }
 
   const Offset distance = position_ - backlog_.first_block_at_;
   const Offset size = std::min(kBlockSize - distance % kBlockSize, backlog_.end_ - position_);
@@ -38,12 +41,6 @@ std::string_view Backlog::Reader::next() {
 std::string Backlog::Reader::failure() const {
   const std::lock_guard lock(backlog_.mutex_);
   return failure_;
-}
-
-void Backlog::Reader::close(std::string_view reason) {
-  const std::lock_guard lock(backlog_.mutex_);
-  if (std::erase(backlog_.readers_, this) > 0) failure_ = reason;
-  backlog_.changed_.notify_all();
 }
 
 void Backlog::set_limits(std::size_t kept, std::size_t most_unread) {
@@ -64,10 +61,8 @@ Offset Backlog::end() const {
 }
 
 void Backlog::append(std::string_view bytes) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   store(bytes);
-  lock.unlock();
-  changed_.notify_all();
 }
 
 void Backlog::restart(Offset offset) {
@@ -95,14 +90,12 @@ void Backlog::detach() {
 }
 
 void Backlog::receive(std::string_view records, journal::Position end) noexcept {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   // A failing disk can hold records back until after the attachment that they belong to.
   if (!attached_ || end <= received_) return;
   store(records);
   received_ = end;
   if (!deferred_.empty() && received_ >= fence_) store(std::exchange(deferred_, {}));
-  lock.unlock();
-  changed_.notify_all();
 }
 
 Offset Backlog::offset_of(journal::Position position) {
@@ -113,7 +106,7 @@ Offset Backlog::offset_of(journal::Position position) {
 }
 
 bool Backlog::interject(std::string_view commands, journal::Position after) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   if (!attached_) return false;
   fence_ = std::max(fence_, after);
   if (received_ < fence_) {
@@ -122,8 +115,6 @@ bool Backlog::interject(std::string_view commands, journal::Position after) {
     return true;
   }
   store(commands);
-  lock.unlock();
-  changed_.notify_all();
   return true;
 }
 
@@ -136,6 +127,13 @@ void Backlog::store(std::string_view bytes) {
     bytes.remove_prefix(size);
     end_ += static_cast<Offset>(size);
     trim();
+  }
+  wake_readers();
+}
+
+void Backlog::wake_readers() {
+  for (Reader* reader : readers_) {
+    if (const auto wake = std::exchange(reader->wake_, nullptr)) wake();
   }
 }
 
@@ -154,8 +152,8 @@ void Backlog::trim() {
 }
 
 void Backlog::close_all(std::string_view reason) {
+  wake_readers();
   for (Reader* reader : std::exchange(readers_, {})) reader->failure_ = reason;
-  changed_.notify_all();
 }
 
 }  // namespace cardis::replication

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -33,12 +33,11 @@ class Backlog final : public journal::Feed {
     Reader(const Reader&) = delete;
     ~Reader();
 
-    /// Waits for bytes, which last until the next call. Throws LinkError once it is closed.
-    std::string_view next();
+    /// Returns bytes that last until the next call. If there are none yet, `wake` is called once,
+    /// on any thread, when there may be. Throws LinkError once it is closed.
+    std::string_view next(std::function<void()> wake = {});
     /// Why it is closed; empty if it is not.
     std::string failure() const;
-    /// Any thread may call it.
-    void close(std::string_view reason);
 
    private:
     friend class Backlog;
@@ -47,6 +46,7 @@ class Backlog final : public journal::Feed {
     Offset position_;
     std::shared_ptr<const Block> block_;
     std::string failure_;
+    std::function<void()> wake_;
   };
 
   /// The last `kept` bytes stay for replicas that reconnect, and `most_unread` for slow readers.
@@ -75,10 +75,10 @@ class Backlog final : public journal::Feed {
   // These need the mutex.
   void store(std::string_view bytes);
   void trim();
+  void wake_readers();
   void close_all(std::string_view reason);
 
   mutable std::mutex mutex_;
-  std::condition_variable changed_;
   std::deque<std::shared_ptr<Block>> blocks_;
   Offset first_block_at_ = 0;
   Offset start_ = 0;

@@ -3,14 +3,14 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "cardis/net/stream.h"
+
 namespace cardis::replication {
 
 constexpr std::string_view kSkipAdvice = "; `skip-unsupported-types yes` leaves such keys out";
 
 /// Ends one connection between a primary and a replica. The next may fare better.
-struct LinkError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using LinkError = net::Error;
 
 /// The primary sent something that this server cannot reproduce, and would send it again.
 struct Divergence : std::runtime_error {

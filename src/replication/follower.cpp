@@ -17,37 +17,39 @@ constexpr Millis kLongestPause = 1000;
 
 }  // namespace
 
-Follower::Follower(engine::Instance& instance, History& history, std::function<void()> on_demotion)
+Follower::Follower(engine::Instance& instance, persistence::Persistence& persistence,
+                   History& history, std::function<void()> on_demotion)
     : instance_(instance),
+      persistence_(persistence),
       history_(history),
       on_demotion_(std::move(on_demotion)),
       wanted_(instance.config.current()->replicaof) {
   if (wanted_) change_role(wanted_);
-  thread_ = std::thread([this] { run(); });
+  thread_ = std::jthread([this] { run(); });
 }
 
-void Follower::stop() {
+Follower::~Follower() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
     link_stop_.request_stop();
   }
   wake_.notify_one();
-  if (thread_.joinable()) thread_.join();
 }
 
-bool Follower::follow(const std::optional<config::Endpoint>& primary, std::function<void()> done) {
+bool Follower::is_following(const std::optional<config::Endpoint>& primary) const {
   const std::lock_guard lock(mutex_);
-  if (status_ && requests_.empty() && primary == wanted_ && primary == status_->primary &&
-      status_->state != LinkState::kStopped) {
-    return false;
-  }
+  return status_ && requests_.empty() && primary == wanted_ && primary == status_->primary &&
+         status_->state != LinkState::kStopped;
+}
+
+void Follower::follow(const std::optional<config::Endpoint>& primary, std::function<void()> done) {
+  const std::lock_guard lock(mutex_);
   instance_.config.update([&](config::Settings& settings) { settings.replicaof = primary; });
   wanted_ = primary;
   requests_.push_back(std::move(done));
   link_stop_.request_stop();
   wake_.notify_one();
-  return true;
 }
 
 std::optional<LinkStatus> Follower::status() const {
@@ -102,7 +104,7 @@ void Follower::run_link(const config::Endpoint& primary, const std::stop_source&
   };
   report([](LinkStatus& status) { status.state = LinkState::kConnecting; });
   try {
-    Link(instance_, history_, applier_, primary, stop, report).run();
+    Link(instance_, persistence_, history_, applier_, primary, stop, report).run();
   } catch (const LinkError& error) {
     note_end(LinkState::kWaiting, error.what());
   } catch (const Divergence& error) {

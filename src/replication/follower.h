@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cardis/engine/instance.h"
+#include "cardis/persistence/persistence.h"
 #include "replication/applier.h"
 #include "replication/history.h"
 
@@ -21,15 +22,14 @@ namespace cardis::replication {
 class Follower {
  public:
   /// `on_demotion` runs each time that clients have been made read-only.
-  Follower(engine::Instance& instance, History& history, std::function<void()> on_demotion);
+  Follower(engine::Instance& instance, persistence::Persistence& persistence, History& history,
+           std::function<void()> on_demotion);
   Follower(const Follower&) = delete;
-  ~Follower() { stop(); }
+  ~Follower();
 
-  /// Ends the link and its thread, for good.
-  void stop();
-
-  /// See Node::follow().
-  bool follow(const std::optional<config::Endpoint>& primary, std::function<void()> done);
+  // See Node.
+  bool is_following(const std::optional<config::Endpoint>& primary) const;
+  void follow(const std::optional<config::Endpoint>& primary, std::function<void()> done);
   std::optional<LinkStatus> status() const;
 
  private:
@@ -39,6 +39,7 @@ class Follower {
   void note_end(LinkState state, const std::string& error);
 
   engine::Instance& instance_;
+  persistence::Persistence& persistence_;
   History& history_;
   const std::function<void()> on_demotion_;
   // Only the thread uses these.
@@ -53,7 +54,7 @@ class Follower {
   std::optional<LinkStatus> status_;
   std::stop_source link_stop_;
   bool closing_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace cardis::replication

@@ -38,7 +38,7 @@ void History::check_available() const {
   if (following_ && !link_up_) {
     throw Refusal("NOMASTERLINK Can't SYNC while not connected with my master");
   }
-  if (following_ && has_omissions_) {
+  if (following_ && has_skipped_) {
     throw Refusal("ERR this replica leaves out keys of its primary, so it can have no replicas");
   }
 }
@@ -48,7 +48,7 @@ std::optional<History::Tap> History::tap_at(const Point& point, bool has_own_typ
   const bool passed = point.id == id_
                           ? point.offset <= backlog_->end()
                           : fork_ && point.id == fork_->id && point.offset <= fork_->offset;
-  if (!active_ || has_omissions_ || !passed) return std::nullopt;
+  if (!active_ || has_skipped_ || !passed) return std::nullopt;
   if (!has_own_types && point.offset < last_own_write_) return std::nullopt;
   auto reader = std::make_unique<Backlog::Reader>(*backlog_, point.offset);
   if (!reader->failure().empty()) return std::nullopt;
@@ -98,9 +98,9 @@ void History::lead() {
   locks.acquire();
 
   const std::lock_guard lock(mutex_);
-  start_new_stream(new_stream_id(), active_ && !has_omissions_);
+  start_new_stream(new_stream_id(), active_ && !has_skipped_);
   if (active_) attach_to_journal();
-  following_ = has_omissions_ = false;
+  following_ = has_skipped_ = false;
   instance_.is_replica = false;
 }
 
@@ -114,7 +114,7 @@ void History::restart(const Point& point, int db) {
   backlog_->restart(point.offset);
   start_new_stream(point.id, false);
   active_ = true;
-  has_omissions_ = false;
+  has_skipped_ = false;
   last_own_write_ = 0;
   applied_ = point.offset;
   applied_db_ = db;
@@ -136,9 +136,9 @@ void History::note_applied(std::size_t bytes, int db) {
   applied_db_ = db;
 }
 
-void History::note_omission() {
+void History::note_skipping() {
   const std::lock_guard lock(mutex_);
-  if (std::exchange(has_omissions_, true)) return;
+  if (std::exchange(has_skipped_, true)) return;
   backlog_->close_readers("this server has begun to leave out keys of its primary");
 }
 

@@ -61,7 +61,7 @@ class History {
   /// This many more bytes were applied, and will be appended to the backlog. Call it frozen.
   void note_applied(std::size_t bytes, int db);
   /// The data lacks something of the stream, so that others must not be given the two as a pair.
-  void note_omission();
+  void note_skipping();
   /// The data no longer matches any point of the stream.
   void forget();
 
@@ -83,7 +83,7 @@ class History {
 
   bool following_ = false;
   bool link_up_ = false;
-  bool has_omissions_ = false;
+  bool has_skipped_ = false;
   Offset applied_ = 0;
   int applied_db_ = 0;
 };

@@ -6,7 +6,7 @@
 
 #include "cardis/base/log.h"
 #include "cardis/base/text.h"
-#include "cardis/engine/persistence.h"
+#include "cardis/persistence/persistence.h"
 #include "replication/errors.h"
 #include "replication/protocol.h"
 #include "replication/snapshot_receiver.h"
@@ -21,28 +21,24 @@ constexpr std::size_t kLinkInputKept = 4 * 1024 * 1024;
 
 }  // namespace
 
-Link::Link(engine::Instance& instance, History& history, std::unique_ptr<Applier>& applier,
-           const config::Endpoint& primary, const std::stop_source& stop, Reporter report)
+Link::Link(engine::Instance& instance, persistence::Persistence& persistence, History& history,
+           std::unique_ptr<Applier>& applier, const config::Endpoint& primary,
+           const std::stop_source& stop, Reporter report)
     : instance_(instance),
+      persistence_(persistence),
       history_(history),
       applier_(applier),
       stop_(stop.get_token()),
       report_(std::move(report)),
-      socket_(primary, timeout(), stop_),
+      stream_(primary, timeout(), stop_),
+      listing_(instance.clients, engine::ClientKind::kPrimary, stop),
       heard_at_(steady_now()) {
-  listing_.address = std::format("{}:{}", primary.host, primary.port);
-  listing_.socket = socket_.descriptor();
-  listing_.connected_at = instance_.clock.now();
-  listing_.status.kind = engine::ClientKind::kPrimary;
-  listing_.mailbox = [link = stop](const auto& task) mutable {
-    engine::Session stand_in;
-    task(stand_in);
-    if (stand_in.state == engine::SessionState::kKilled) link.request_stop();
-  };
+  listing_.session.address = std::format("{}:{}", primary.host, primary.port);
+  listing_.session.socket = stream_.descriptor();
+  listing_.session.connected_at = instance_.clock.now();
 }
 
 Link::~Link() {
-  instance_.clients.remove(listing_);
   history_.set_link_up(false);
   applier_->drop_unfinished();
 }
@@ -51,12 +47,13 @@ void Link::run() {
   const Handshake::Outcome outcome = shake_hands();
   if (outcome.resumed) {
     history_.continue_as(outcome.point.id);
-    log::notice("Resumed the stream of {} at offset {}", listing_.address, outcome.point.offset);
+    log::notice("Resumed the stream of {} at offset {}", listing_.session.address,
+                outcome.point.offset);
   } else {
     report_([](LinkStatus& status) { status.state = LinkState::kSyncing; });
     load_snapshot(outcome.point);
   }
-  instance_.clients.add(listing_, SIZE_MAX);
+  listing_.show();
   history_.set_link_up(true);
   report_progress();
   follow_stream();
@@ -67,7 +64,7 @@ Handshake::Outcome Link::shake_hands() {
   while (true) {
     Buffer output;
     if (const auto outcome = handshake.advance(input_, output)) return *outcome;
-    socket_.send(output.view(), timeout());
+    stream_.send(output.view(), timeout());
     receive(timeout());
   }
 }
@@ -76,22 +73,21 @@ Handshake::Outcome Link::shake_hands() {
 void Link::load_snapshot(const Point& point) {
   const Millis began = steady_now();
   store::Keyspace loaded(instance_.keyspace.database_count());
-  engine::Omissions omissions;
+  persistence::SkippedKeys skipped;
   int db = 0;
   {
-    SnapshotReceiver receiver(loaded, omissions,
-                              instance_.config.current()->skip_unsupported_types);
+    SnapshotReceiver receiver(loaded, skipped, instance_.config.current()->skip_unsupported_types);
     while (!receiver.receive(input_)) receive(timeout());
     db = receiver.stream_db();
     log::notice("Loaded a snapshot of {} bytes from {} in {} ms", receiver.summary().size,
-                listing_.address, steady_now() - began);
+                listing_.session.address, steady_now() - began);
     for (const auto& [type, count] : receiver.summary().skipped) {
       log::warning("Left out as unsupported: {} ({})", type, count);
     }
   }
-  instance_.persistence->replace_data(loaded, [&] { history_.restart(point, db); });
-  if (omissions.any()) history_.note_omission();
-  applier_ = std::make_unique<Applier>(instance_, db, std::move(omissions));
+  persistence_.replace_data(loaded, [&] { history_.restart(point, db); });
+  if (skipped.any()) history_.note_skipping();
+  applier_ = std::make_unique<Applier>(instance_, db, std::move(skipped));
   heard_at_ = steady_now();
 }
 
@@ -117,7 +113,7 @@ void Link::apply_input() {
       throw;
     }
     history_.note_applied(size, applier_->db());
-    if (applier_->omissions().any()) history_.note_omission();
+    if (applier_->skipped().any()) history_.note_skipping();
   }
   const auto advance = [&] { history_.backlog().append(input_.view().substr(0, size)); };
   try {
@@ -144,7 +140,7 @@ void Link::await_log(FunctionRef<bool()> is_ready) {
 
 /// After a full sync, the stream is applied while the log is written anew.
 bool Link::awaits_first_rewrite() const {
-  return instance_.config.current()->appendonly && !instance_.persistence->status().logging;
+  return instance_.config.current()->appendonly && !persistence_.status().logging;
 }
 
 /// Until the data is in the log, the last offset that was is repeated, which keeps the link alive.
@@ -159,14 +155,12 @@ void Link::acknowledge_if_due() {
   }
   Buffer ack;
   resp::append_command(ack, {"REPLCONF", "ACK", std::to_string(acknowledged_)});
-  socket_.send(ack.view(), timeout());
+  stream_.send(ack.view(), timeout());
   next_ack_at_ = now + kAckInterval;
 }
 
 void Link::receive(Millis patience) {
-  // A socket that was shut down goes on giving what had arrived.
-  if (stop_.stop_requested()) throw LinkError("the connection was closed");
-  if (socket_.receive_some(input_, patience) > 0) {
+  if (stream_.receive_some(input_, patience) > 0) {
     heard_at_ = steady_now();
   } else if (steady_now() - heard_at_ >= timeout()) {
     throw LinkError("it sent nothing for repl-timeout");
@@ -175,14 +169,14 @@ void Link::receive(Millis patience) {
 
 void Link::report_progress() {
   const Millis now = instance_.clock.now();
-  listing_.status.active_at = now;
-  listing_.status.db = applier_->db();
+  listing_.session.status.active_at = now;
+  listing_.session.status.db = applier_->db();
   report_([&](LinkStatus& status) {
     status.state = LinkState::kConnected;
     status.error.clear();
     status.heard_at = now;
-    status.skipped_keys = applier_->omissions().keys();
-    status.skipped_commands = applier_->omissions().commands();
+    status.skipped_keys = applier_->skipped().keys();
+    status.skipped_commands = applier_->skipped().commands();
   });
 }
 

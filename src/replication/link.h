@@ -6,10 +6,11 @@
 
 #include "cardis/base/function_ref.h"
 #include "cardis/engine/instance.h"
+#include "cardis/net/blocking_stream.h"
+#include "cardis/persistence/persistence.h"
 #include "replication/applier.h"
 #include "replication/handshake.h"
 #include "replication/history.h"
-#include "replication/socket.h"
 
 namespace cardis::replication {
 
@@ -20,8 +21,9 @@ class Link {
   using Reporter = std::function<void(FunctionRef<void(LinkStatus&)>)>;
 
   /// Connects. A full sync replaces `applier`. CLIENT KILL requests `stop`, as others may.
-  Link(engine::Instance& instance, History& history, std::unique_ptr<Applier>& applier,
-       const config::Endpoint& primary, const std::stop_source& stop, Reporter report);
+  Link(engine::Instance& instance, persistence::Persistence& persistence, History& history,
+       std::unique_ptr<Applier>& applier, const config::Endpoint& primary,
+       const std::stop_source& stop, Reporter report);
   Link(const Link&) = delete;
   ~Link();
 
@@ -41,13 +43,13 @@ class Link {
   Millis timeout() const;
 
   engine::Instance& instance_;
+  persistence::Persistence& persistence_;
   History& history_;
   std::unique_ptr<Applier>& applier_;
   const std::stop_token stop_;
   const Reporter report_;
-  Socket socket_;
-  /// Stands for the link in CLIENT LIST.
-  engine::Session listing_;
+  net::BlockingStream stream_;
+  engine::Listing listing_;
 
   Buffer input_;
   Millis heard_at_;

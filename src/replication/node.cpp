@@ -8,47 +8,32 @@
 
 namespace cardis::replication {
 
-Peer::~Peer() {
-  if (sender) sender->orphan();
-}
-
-Peer& peer_of(engine::Session& session) {
-  if (!session.peer) session.peer = std::make_shared<Peer>();
-  return *session.peer;
-}
-
 struct Node::Parts {
-  explicit Parts(engine::Instance& instance)
+  Parts(engine::Instance& instance, persistence::Persistence& persistence)
       : history(instance),
-        replicas(instance, history),
-        follower(instance, history, [this] { replicas.dismiss_waiters(); }) {}
+        replicas(instance, persistence, history),
+        follower(instance, persistence, history, [this] { replicas.dismiss_waiters(); }) {}
 
   History history;
   Replicas replicas;
   Follower follower;
 };
 
-Node::Node(engine::Instance& instance)
-    : instance_(instance), parts_(std::make_unique<Parts>(instance)) {
-  instance_.replication = this;
+Node::Node(engine::Instance& instance, persistence::Persistence& persistence)
+    : instance_(instance), parts_(std::make_unique<Parts>(instance, persistence)) {}
+
+Node::~Node() = default;
+
+void Node::follow(const std::optional<config::Endpoint>& primary, std::function<void()> done) {
+  parts_->follower.follow(primary, std::move(done));
 }
 
-Node::~Node() {
-  parts_->follower.stop();  // its commands may still look for this node
-  instance_.replication = nullptr;
+bool Node::is_following(const std::optional<config::Endpoint>& primary) const {
+  return parts_->follower.is_following(primary);
 }
 
-bool Node::follow(const std::optional<config::Endpoint>& primary, std::function<void()> done) {
-  return parts_->follower.follow(primary, std::move(done));
-}
-
-void Node::serve(engine::Session& session, Request request, const std::optional<Point>& from) {
-  parts_->replicas.serve(session, request, from);
-}
-
-void Node::acknowledge(const engine::Session& session, Offset offset) {
-  if (!session.peer || !session.peer->sender) return;
-  parts_->replicas.acknowledge(*session.peer->sender, offset);
+void Node::serve(engine::Session& session, SyncRequest request) {
+  parts_->replicas.serve(session, std::move(request));
 }
 
 void Node::wait(engine::Session& session, std::int64_t replicas, std::optional<Millis> timeout) {

@@ -4,17 +4,17 @@
 #include <utility>
 
 #include "cardis/base/text.h"
-#include "cardis/engine/omissions.h"
-#include "cardis/rdb/dump.h"
+#include "cardis/persistence/skipped_keys.h"
+#include "cardis/rdb/kinds.h"
 
 namespace cardis::replication {
 namespace {
 
 bool writes_own_type(resp::Args args) {
   if (args.empty()) return false;
-  return engine::is_module_command(args[0]) ||
+  return persistence::is_module_command(args[0]) ||
          (equals_ignoring_case(args[0], "restore") && args.size() > 3 &&
-          !rdb::holds_string_or_set(args[3]));
+          !rdb::redis_reads_payload(args[3]));
 }
 
 void refuse_own_entry(int db, const store::Entry& entry) {
@@ -26,9 +26,7 @@ void refuse_own_entry(int db, const store::Entry& entry) {
 
 }  // namespace
 
-bool is_own_type(const types::Value& value) {
-  return value.kind() != types::Kind::kString && value.kind() != types::Kind::kSet;
-}
+bool is_own_type(const types::Value& value) { return !rdb::redis_reads(value.kind()); }
 
 Refusal own_type_refusal(std::string_view cause) {
   return Refusal(std::format(
@@ -38,8 +36,8 @@ Refusal own_type_refusal(std::string_view cause) {
 void OwnKeyFinder::check() {
   constexpr std::size_t kKeysPerStep = 256;
   const std::lock_guard lock(mutex_);
-  store::Transaction txn(instance_.keyspace);
-  txn.begin(instance_.clock.now(), store::Mode::kReplay);  // A snapshot has expired keys too.
+  store::Transactor txn(instance_.keyspace);
+  txn.begin(instance_.clock.now(), store::Mode::kNeverExpire);  // A snapshot has expired keys too.
   // One database more than there are, for the part of the first that lies before the cursor.
   const int databases = instance_.keyspace.database_count();
   for (int searched = 0; searched <= databases; ++searched, db_ = (db_ + 1) % databases) {

@@ -10,7 +10,7 @@
 
 #include "cardis/engine/instance.h"
 #include "cardis/resp/parser.h"
-#include "cardis/store/transaction.h"
+#include "cardis/store/transactor.h"
 #include "replication/errors.h"
 
 namespace cardis::replication {

@@ -7,8 +7,8 @@
 //   PSYNC id offset+1, or PSYNC ? -1 ->
 //                                    <-   +CONTINUE id, then the stream; or
 //                                    <-   +FULLRESYNC id offset
-//                                    <-   $length and a snapshot, or $EOF:mark, a snapshot, the
-//                                    mark
+//                                    <-   $length and a snapshot; or
+//                                    <-   $EOF:mark, a snapshot and the mark
 //   REPLCONF ACK offset              ->
 //                                    <-   the stream
 //
@@ -24,6 +24,9 @@
 #include "cardis/base/clock.h"
 
 namespace cardis::replication {
+
+/// How often a side that is busy shows that it is there.
+constexpr Millis kKeepaliveInterval = 500;
 
 constexpr std::size_t kIdSize = 40;
 constexpr std::size_t kEndMarkSize = 40;

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "cardis/base/log.h"
 #include "cardis/engine/error.h"
 #include "replication/protocol.h"
 
@@ -16,7 +17,8 @@ namespace {
 constexpr std::size_t kMostReplicas = 64;
 constexpr Millis kReplicaTick = 100;
 constexpr Millis kLongestFlush = 10'000;
-constexpr Millis kNever = std::numeric_limits<Millis>::max();
+/// A longer timeout never comes, and would overflow a deadline.
+constexpr Millis kLongestTimeout = Millis{1} << 42;
 
 constexpr std::string_view kPingCommand = "*1\r\n$4\r\nPING\r\n";
 constexpr std::string_view kGetAckCommand = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n";
@@ -28,55 +30,53 @@ std::int64_t count_at(const std::vector<ReplicaStatus>& replicas, Offset offset)
                                [&](const auto& one) { return one.acknowledged >= offset; });
 }
 
-void answer(const engine::Mailbox& mailbox, std::function<void(resp::Writer&)> write) {
-  mailbox([write = std::move(write)](engine::Session& session) {
-    write(session.reply);
-    session.state = engine::SessionState::kRunning;
-  });
-}
-
 }  // namespace
 
-Replicas::Replicas(engine::Instance& instance, History& history)
-    : source_(instance, history), timekeeper_([this] { keep_time(); }) {}
+Replicas::Replicas(engine::Instance& instance, persistence::Persistence& persistence,
+                   History& history)
+    : source_{instance, persistence, history,
+              [this] {
+                const std::lock_guard lock(mutex_);
+                review();
+              }},
+      timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }) {}
 
 Replicas::~Replicas() {
-  {
-    const std::lock_guard lock(mutex_);
-    closing_ = true;
-  }
-  wake_.notify_one();
-  timekeeper_.join();
-  for (Served& served : served_) served.sender->stop();
+  timekeeper_ = {};
+  dismiss_waiters();
+  std::unique_lock lock(mutex_);
+  const std::list<Served> leaving = std::move(served_);
+  served_.clear();
+  lock.unlock();  // A sender takes it to acknowledge.
+  for (const Served& served : leaving) served.sender->stop();
 }
 
-void Replicas::serve(engine::Session& session, Node::Request request, std::optional<Point> from) {
-  Peer& peer = peer_of(session);
-  std::list<Served> added(1);
-  Served& served = added.front();
-  served.sender = std::make_shared<Sender>(source_, session, request, std::move(from));
-
+void Replicas::serve(engine::Session& session, SyncRequest request) {
   const std::lock_guard lock(mutex_);
   if (served_.size() >= kMostReplicas) throw engine::CommandError("ERR too many replicas");
-  try {
-    served.thread = std::jthread([&served] {
-      served.sender->run();
-      served.finished = true;
-    });
-  } catch (const std::system_error&) {
-    throw engine::CommandError("ERR no thread is left for a replica");
-  }
-  peer.sender = served.sender;
-  session.status.kind = engine::ClientKind::kReplica;
+  session.state = engine::SessionState::kClosing;
+  session.successor = [this, request = std::move(request)](const engine::Session& ended,
+                                                           net::Stream stream, Buffer input) {
+    try {
+      start(std::make_unique<Sender>(source_, request, ended, std::move(stream), std::move(input)));
+    } catch (const std::runtime_error& error) {
+      log::warning("Cannot serve the replica at {}: {}", ended.address, error.what());
+    }
+  };
+}
+
+void Replicas::start(std::unique_ptr<Sender> sender) {
+  std::list<Served> added(1);
+  Served& served = added.front();
+  served.sender = std::move(sender);
+  const std::lock_guard lock(mutex_);
+  served.thread = std::jthread([&served] {
+    served.sender->run();
+    served.finished = true;
+  });
   if (served_.empty()) pinged_at_ = steady_now();
   served_.splice(served_.end(), added);
   wake_.notify_one();
-}
-
-void Replicas::acknowledge(Sender& sender, Offset offset) {
-  sender.acknowledge(offset);
-  const std::lock_guard lock(mutex_);
-  review();
 }
 
 void Replicas::wait(engine::Session& session, std::int64_t replicas,
@@ -93,18 +93,22 @@ void Replicas::wait(engine::Session& session, std::int64_t replicas,
   if (count >= replicas || session.queue.is_open()) return session.reply.integer(count);
 
   ask_for_acks(offset);
-  const Millis now = steady_now();
-  const Millis deadline = timeout ? now + std::min(*timeout, kNever - now) : kNever;
-  peer_of(session);
-  waiters_.push_back({session.peer, session.mailbox, offset, replicas, deadline});
-  session.state = engine::SessionState::kSuspended;
-  if (deadline < next_tick_at_ || next_tick_at_ == kNever) wake_.notify_one();
+  std::optional<engine::Timeout> limit;
+  if (timeout && *timeout < kLongestTimeout) {
+    const auto answer = [this, offset](engine::Session& waiting) {
+      const std::lock_guard relock(mutex_);
+      waiting.reply.integer(count_at(online(), offset));
+    };
+    limit = {std::chrono::steady_clock::now() + std::chrono::milliseconds(*timeout), answer};
+  }
+  if (served_.empty() && waiters_.empty()) wake_.notify_one();
+  waiters_.push_back({session.suspend(std::move(limit)), offset, replicas});
 }
 
 void Replicas::dismiss_waiters() {
   const std::lock_guard lock(mutex_);
   for (const Waiter& waiter : std::exchange(waiters_, {})) {
-    answer(waiter.mailbox, [](resp::Writer& reply) { reply.error(kUnblocked); });
+    waiter.ticket.resume([](engine::Session& session) { session.reply.error(kUnblocked); });
   }
   asked_for_ = 0;
 }
@@ -134,25 +138,17 @@ SyncStatus Replicas::syncs() const {
   return source_.syncs;
 }
 
-void Replicas::keep_time() {
+void Replicas::keep_time(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (!closing_) {
+  while (!stop.stop_requested()) {
     tick();
-    if (served_.empty() && waiters_.empty()) {
-      next_tick_at_ = kNever;
-      wake_.wait(lock);
-    } else {
-      next_tick_at_ = steady_now() + kReplicaTick;
-      for (const Waiter& waiter : waiters_)
-        next_tick_at_ = std::min(next_tick_at_, waiter.deadline);
-      wake_.wait_for(lock, std::chrono::milliseconds(next_tick_at_ - steady_now()));
-    }
+    wake_.wait(lock, stop, [this] { return !served_.empty() || !waiters_.empty(); });
+    wake_.wait_for(lock, stop, std::chrono::milliseconds(kReplicaTick), [] { return false; });
   }
 }
 
 void Replicas::tick() {
   served_.remove_if([](const Served& served) { return served.finished.load(); });
-  for (const Served& served : served_) served.sender->check_on_replica();
   const Millis period = source_.instance.config.current()->repl_ping_replica_period * 1000;
   if (!served_.empty() && steady_now() - pinged_at_ >= period) {
     source_.history.backlog().interject(kPingCommand);
@@ -176,12 +172,11 @@ void Replicas::review() {
     return (instance.clock.now() - replica.acknowledged_at) / 1000 <= most_lag;
   });
 
-  const Millis now = steady_now();
   std::erase_if(waiters_, [&](const Waiter& waiter) {
-    const std::int64_t count = count_at(replicas, waiter.offset);
-    if (count < waiter.replicas && now < waiter.deadline) return waiter.peer.expired();
-    answer(waiter.mailbox, [count](resp::Writer& reply) { reply.integer(count); });
-    return true;
+    if (const std::int64_t count = count_at(replicas, waiter.offset); count >= waiter.replicas) {
+      waiter.ticket.resume([count](engine::Session& session) { session.reply.integer(count); });
+    }
+    return waiter.ticket.is_spent();
   });
 }
 

@@ -15,15 +15,14 @@
 namespace cardis::replication {
 
 /// A server's replicas, and the clients that wait for them. Each replica has a thread, and one more
-/// keeps time while there is anything to time. Thread-safe. Node describes the methods.
+/// pings them and notices their lag. Thread-safe. Node describes the methods.
 class Replicas {
  public:
-  Replicas(engine::Instance& instance, History& history);
+  Replicas(engine::Instance& instance, persistence::Persistence& persistence, History& history);
   Replicas(const Replicas&) = delete;
   ~Replicas();
 
-  void serve(engine::Session& session, Node::Request request, std::optional<Point> from);
-  void acknowledge(Sender& sender, Offset offset);
+  void serve(engine::Session& session, SyncRequest request);
   void wait(engine::Session& session, std::int64_t replicas, std::optional<Millis> timeout);
   /// Ends every WAIT with an error, since the offsets will soon be those of another stream.
   void dismiss_waiters();
@@ -34,20 +33,18 @@ class Replicas {
 
  private:
   struct Served {
-    std::shared_ptr<Sender> sender;
+    std::unique_ptr<Sender> sender;
     std::atomic<bool> finished = false;
     std::jthread thread;
   };
   struct Waiter {
-    /// Expires with the session.
-    std::weak_ptr<Peer> peer;
-    engine::Mailbox mailbox;
+    engine::Ticket ticket;
     Offset offset;
     std::int64_t replicas;
-    Millis deadline;
   };
 
-  void keep_time();
+  void start(std::unique_ptr<Sender> sender);
+  void keep_time(const std::stop_token& stop);
   // These need the mutex.
   void tick();
   void ask_for_acks(Offset offset);
@@ -57,15 +54,13 @@ class Replicas {
 
   Source source_;
   mutable std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable_any wake_;
   std::list<Served> served_;
   std::vector<Waiter> waiters_;
   /// The offset that replicas were last asked to acknowledge.
   Offset asked_for_ = 0;
   Millis pinged_at_ = 0;
-  Millis next_tick_at_ = 0;
-  bool closing_ = false;
-  std::thread timekeeper_;
+  std::jthread timekeeper_;
 };
 
 }  // namespace cardis::replication

@@ -1,32 +1,19 @@
 #include "replication/sender.h"
 
-#include <fcntl.h>
-
-#include <algorithm>
 #include <array>
-#include <atomic>
+#include <chrono>
 #include <format>
-#include <utility>
 
 #include "cardis/base/log.h"
-#include "cardis/engine/error.h"
-#include "cardis/engine/persistence.h"
 #include "replication/protocol.h"
 #include "replication/snapshot_outbox.h"
 
 namespace cardis::replication {
 namespace {
 
-constexpr Millis kKeepaliveInterval = 500;
-
-int share_socket(const engine::Session& session) {
-  const int descriptor = ::fcntl(session.socket, F_DUPFD_CLOEXEC, 0);
-  if (descriptor < 0) throw engine::CommandError("ERR no file descriptor is left for a replica");
-  return descriptor;
-}
-
-/// Takes the host out of "127.0.0.1:6379" or "[::1]:6379".
-std::string host_of(std::string_view address) {
+/// The address that the replica announced, or else the host of "127.0.0.1:6379" or "[::1]:6379".
+std::string host_of(const Introduction& replica, std::string_view address) {
+  if (!replica.ip.empty()) return replica.ip;
   std::string_view host = address.substr(0, address.rfind(':'));
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
   return std::string(host);
@@ -34,24 +21,32 @@ std::string host_of(std::string_view address) {
 
 }  // namespace
 
-Sender::Sender(Source& source, const engine::Session& session, Node::Request request,
-               std::optional<Point> from)
+Sender::Sender(Source& source, SyncRequest request, const engine::Session& ended,
+               net::Stream stream, Buffer input)
     : source_(source),
-      replica_(session.peer->introduction),
-      name_(std::format("{}:{}", replica_.ip.empty() ? host_of(session.address) : replica_.ip,
-                        replica_.port)),
-      request_(request),
-      from_(std::move(from)),
-      socket_(share_socket(session), stop_.get_token()),
-      session_(&session),
-      status_{.ip = name_.substr(0, name_.rfind(':')),
-              .port = replica_.port,
-              .acknowledged_at = source.instance.clock.now()},
-      kept_alive_at_(steady_now()) {}
+      request_(std::move(request)),
+      name_(std::format("{}:{}", host_of(request_.replica, ended.address), request_.replica.port)),
+      listing_(source.instance.clients, engine::ClientKind::kReplica, stop_),
+      connection_(std::in_place, source.instance, std::move(stream), std::move(input),
+                  stop_.get_token(), [this](Offset offset) { acknowledge(offset); }),
+      status_{.ip = host_of(request_.replica, ended.address),
+              .port = request_.replica.port,
+              .acknowledged_at = source.instance.clock.now()} {
+  engine::Session& listed = listing_.session;
+  listed.id = ended.id;
+  listed.connected_at = ended.connected_at;
+  listed.address = ended.address;
+  listed.local_address = ended.local_address;
+  listed.socket = ended.socket;
+  listed.labels = ended.copy_labels();
+  listed.status.active_at = ended.status.active_at;
+  listed.status.last_command = ended.status.last_command;
+  listing_.show();
+}
 
 void Sender::run() {
   try {
-    if (replica_.snapshot_only) {
+    if (request_.replica.snapshot_only) {
       send_snapshot();
     } else {
       source_.history.check_available();
@@ -61,65 +56,91 @@ void Sender::run() {
   } catch (const Refusal& refusal) {
     refuse(refusal);
   } catch (const std::runtime_error& error) {
-    drop(error.what());
+    log::warning("The link to the replica {} has ended: {}", name_, error.what());
   }
   stop();
-  set_tap(std::nullopt);
+  listing_.hide();
+  tap_.reset();
+  connection_.reset();
 }
 
 // Syncing ----------------------------------------------------------------------------------------
 
 bool Sender::resume() {
-  if (!from_) return false;
-  set_tap(source_.history.tap_at(*from_, replica_.is_cardis));
+  if (!request_.from) return false;
+  tap_ = source_.history.tap_at(*request_.from, request_.replica.is_cardis);
   count(tap_ ? &SyncStatus::resumed : &SyncStatus::not_resumed);
   if (!tap_) return false;
+  announced_ = true;
   set_state(ReplicaState::kOnline);
-  socket_.send(replica_.takes_new_id ? "+CONTINUE " + tap_->point.id + "\r\n" : "+CONTINUE\r\n",
-               timeout());
-  log::notice("The replica {} resumed at offset {}", name_, from_->offset);
+  connection_->send(request_.replica.takes_new_id ? "+CONTINUE " + tap_->point.id + "\r\n"
+                                                  : "+CONTINUE\r\n");
+  log::notice("The replica {} resumed at offset {}", name_, request_.from->offset);
   return true;
 }
 
 void Sender::send_snapshot() {
-  const bool is_screened = !replica_.is_cardis && !replica_.snapshot_only;
+  const Introduction& replica = request_.replica;
+  const bool is_screened = !replica.is_cardis && !replica.snapshot_only;
   if (is_screened) source_.own_keys.check();
-  engine::Persistence& persistence = *source_.instance.persistence;
-  SnapshotOutbox outbox(source_.instance, socket_, replica_.takes_end_mark);
+
+  SnapshotOutbox outbox(source_.instance, *connection_, replica.takes_end_mark);
   std::unique_lock<std::mutex> frozen;
   std::string stream_db = "0";
   std::array<rdb::AuxField, 1> fields;
   std::atomic<bool> met_own_type = false;
-  bool announced = false;
 
   const auto on_turn = [&] {
-    if (stopped()) throw LinkError("it left before its turn");
-    if (replica_.snapshot_only) return;
+    if (stop_.stop_requested()) throw LinkError("it left before its turn");
+    if (replica.snapshot_only) return;
     auto lock = source_.history.freeze();
     source_.history.check_available();
     frozen = std::move(lock);
   };
   const auto at_instant = [&] {
     if (const auto lock = std::move(frozen)) {
-      set_tap(source_.history.tap_at_instant());
+      tap_ = source_.history.tap_at_instant();
       stream_db = std::to_string(tap_->db);
     }
     fields = {{{kStreamDbField, stream_db}}};
     return std::span<const rdb::AuxField>(fields);
   };
+  const auto check = [&] {
+    source_.persistence.check_interruption();
+    check_backlog();
+  };
   const auto write = [&](std::string_view bytes) {
     if (met_own_type) throw own_type_refusal("was given one during the sync");
-    if (!std::exchange(announced, true)) announce_snapshot();
-    outbox.write(bytes, [&] { persistence.check_interruption(); });
+    if (!announced_) announce_snapshot();
+    outbox.write(bytes, check);
   };
   const auto inspect = [&](const types::Value& value) {
     if (is_screened && is_own_type(value)) met_own_type = true;
   };
-  persistence.stream_snapshot({at_instant, write, inspect}, on_turn);
+  auto taken = source_.persistence.stream_snapshot({at_instant, write, inspect}, on_turn);
+  while (taken.wait_for(std::chrono::milliseconds(kKeepaliveInterval)) !=
+         std::future_status::ready) {
+    keep_alive_until_announced();
+  }
+  taken.get();
   outbox.finish();
+
   set_state(ReplicaState::kOnline);
+  connection_->reset_silence();
   log::notice("Sent a snapshot to {}", name_);
-  if (replica_.takes_end_mark && !replica_.snapshot_only) await_first_ack();
+  if (replica.takes_end_mark && !replica.snapshot_only) await_first_ack();
+}
+
+/// It must not throw, since the snapshot's hooks refer to its caller's variables.
+void Sender::keep_alive_until_announced() {
+  const std::lock_guard lock(handover_);
+  if (announced_) return;
+  try {
+    connection_->listen(0);
+    connection_->send_some("\n", 0);
+  } catch (const LinkError&) {
+    stop();
+  }
 }
 
 void Sender::announce_snapshot() {
@@ -127,35 +148,53 @@ void Sender::announce_snapshot() {
   journal::Journal& journal = source_.instance.journal;
   journal.retry();
   if (journal.stuck()) throw Refusal(journal.refusal());
-
+  {
+    const std::lock_guard lock(handover_);
+    announced_ = true;
+  }
   set_state(ReplicaState::kReceivingSnapshot);
   count(&SyncStatus::full);
-  if (request_ == Node::Request::kSync) return;
+  if (!request_.is_psync) return;
   const Point point = tap_ ? tap_->point : source_.history.status().end;
-  socket_.send(std::format("+FULLRESYNC {} {}\r\n", point.id, point.offset), timeout());
+  connection_->send(std::format("+FULLRESYNC {} {}\r\n", point.id, point.offset));
 }
 
 /// A replica looks for the end mark only at the end of what it has read.
 void Sender::await_first_ack() {
-  std::unique_lock lock(mutex_);
-  acknowledged_.wait(lock, stop_.get_token(), [&] { return has_acknowledged_; });
+  while (!has_acknowledged_) listen(kKeepaliveInterval);
 }
 
 void Sender::send_stream() {
-  Backlog::Reader& reader = *tap_->reader;
-  const std::stop_callback on_stop(stop_.get_token(), [&] { reader.close("it was stopped"); });
   OwnWriteScreen screen;
   sent_ = tap_->point.offset;
-  while (!screen.stopped_by()) {
-    const std::string_view bytes = replica_.is_cardis ? reader.next() : screen.pass(reader.next());
-    socket_.send(bytes, timeout());
-    sent_ += std::ssize(bytes);
+  for (Millis listened_at = 0; !screen.stopped_by();) {
+    const std::string_view read = tap_->reader->next([this] { connection_->wake(); });
+    for (auto bytes = request_.replica.is_cardis ? read : screen.pass(read); !bytes.empty();) {
+      const std::size_t size = connection_->send_some(bytes, kKeepaliveInterval);
+      if (size == 0) listen(0);
+      bytes.remove_prefix(size);
+      sent_ += static_cast<Offset>(size);
+    }
+    if (read.empty() || steady_now() != listened_at) {
+      listen(read.empty() ? kKeepaliveInterval : 0);
+      listened_at = steady_now();
+    }
   }
   source_.history.note_own_write(sent_ + 1);
   throw own_type_refusal("ran " + quote(*screen.stopped_by()));
 }
 
-// Ending -----------------------------------------------------------------------------------------
+/// Also drops a replica that is silent, or too far behind.
+void Sender::listen(Millis patience) {
+  connection_->listen(patience);
+  if (request_.is_psync) connection_->check_silence();
+  check_backlog();
+}
+
+void Sender::check_backlog() const {
+  const std::string failure = tap_ ? tap_->reader->failure() : "";
+  if (!failure.empty()) throw LinkError(failure);
+}
 
 void Sender::refuse(const Refusal& refusal) {
   const std::string_view reply = refusal.what();
@@ -165,80 +204,44 @@ void Sender::refuse(const Refusal& refusal) {
       log::warning("Refusing the replica {}: {}", name_, reply);
     }
   }
+  // Later on it would pass for data. The replica hears the reason when it next connects.
+  if (announced_) return;
   try {
-    const std::lock_guard lock(mutex_);
-    // Later on it would pass for data. The replica hears the reason when it next connects.
-    if (status_.state != ReplicaState::kAwaitingSnapshot) return;
-    socket_.send(std::format("-{}\r\n", reply), 0);
+    connection_->send(std::format("-{}\r\n", reply));
   } catch (const LinkError& error) {
-    drop(error.what());
+    log::verbose("The replica {} left before it could be told: {}", name_, error.what());
   }
-}
-
-void Sender::drop(std::string_view reason) {
-  if (stop_.request_stop()) log::warning("Dropping the replica {}: {}", name_, reason);
-}
-
-void Sender::orphan() {
-  if (stop_.request_stop()) log::notice("The connection from the replica {} has ended", name_);
-  const std::lock_guard lock(mutex_);
-  session_ = nullptr;
 }
 
 // Status -----------------------------------------------------------------------------------------
 
 void Sender::acknowledge(Offset offset) {
-  const std::lock_guard lock(mutex_);
-  status_.acknowledged = std::max(status_.acknowledged, offset);
-  status_.acknowledged_at = source_.instance.clock.now();
-  if (!std::exchange(has_acknowledged_, true)) acknowledged_.notify_one();
-}
-
-void Sender::check_on_replica() {
-  try {
-    const std::lock_guard lock(mutex_);
-    if (session_ == nullptr) return;
-    if (const std::string failure = tap_ ? tap_->reader->failure() : ""; !failure.empty()) {
-      throw LinkError(failure);
-    }
-    if (status_.state == ReplicaState::kAwaitingSnapshot) {
-      if (steady_now() - kept_alive_at_ < kKeepaliveInterval) return;
-      kept_alive_at_ = steady_now();
-      socket_.send_some("\n", 0);
-    } else if (status_.state == ReplicaState::kOnline && request_ == Node::Request::kPsync) {
-      // A Redis replica sends blank lines while it loads a snapshot.
-      const Millis heard_at = std::max(status_.acknowledged_at, session_->status.active_at.get());
-      if (source_.instance.clock.now() - heard_at > timeout() + 1000) {
-        throw LinkError("it sent nothing for repl-timeout");
-      }
-    }
-  } catch (const LinkError& error) {
-    drop(error.what());
+  const Millis now = source_.instance.clock.now();
+  has_acknowledged_ = true;
+  listing_.session.status.active_at = now;
+  {
+    const std::lock_guard lock(status_mutex_);
+    status_.acknowledged = std::max(status_.acknowledged, offset);
+    status_.acknowledged_at = now;
   }
+  source_.on_acknowledgement();
 }
 
 std::optional<ReplicaStatus> Sender::status() const {
-  if (stopped() || replica_.snapshot_only) return std::nullopt;
-  const std::lock_guard lock(mutex_);
+  if (stop_.stop_requested() || request_.replica.snapshot_only) return std::nullopt;
+  const std::lock_guard lock(status_mutex_);
   return status_;
 }
 
 void Sender::set_state(ReplicaState state) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(status_mutex_);
   status_.state = state;
   status_.acknowledged_at = source_.instance.clock.now();
-}
-
-void Sender::set_tap(std::optional<History::Tap> tap) {
-  const std::lock_guard lock(mutex_);
-  tap_ = std::move(tap);
 }
 
 void Sender::count(std::uint64_t SyncStatus::* counter) {
   const std::lock_guard lock(source_.syncs_mutex);
   ++(source_.syncs.*counter);
 }
-
-Millis Sender::timeout() const { return source_.instance.config.current()->repl_timeout * 1000; }
 
 }  // namespace cardis::replication

@@ -15,11 +15,11 @@ constexpr Millis kOutboxPollInterval = 5;
 
 }  // namespace
 
-SnapshotOutbox::SnapshotOutbox(engine::Instance& instance, Socket& socket, bool uses_end_mark)
+SnapshotOutbox::SnapshotOutbox(engine::Instance& instance, ReplicaConnection& connection,
+                               bool uses_end_mark)
     : instance_(instance),
-      socket_(socket),
+      connection_(connection),
       most_held_(instance.config.current()->replica_output_limit),
-      timeout_(instance.config.current()->repl_timeout * 1000),
       end_mark_(uses_end_mark ? random_hex(kEndMarkSize) : "") {
   if (uses_end_mark) hold(std::format("{}{}\r\n", kEndMarkPrefix, end_mark_));
 }
@@ -29,24 +29,19 @@ void SnapshotOutbox::write(std::string_view bytes, FunctionRef<void()> check) {
     if (held_bytes_ + bytes.size() <= most_held_) return hold(bytes);
     throw Refusal("ERR a snapshot above replica-output-limit needs REPLCONF capa eof");
   }
-  for (Millis moved_at = steady_now(); !bytes.empty();) {
+  while (!bytes.empty()) {
     check();
     const bool may_run_ahead = instance_.keyspace.snapshot_backlog() > kTolerableSnapshotBacklog &&
                                held_bytes_ + bytes.size() <= most_held_;
-    if (send_some(bytes, may_run_ahead ? 0 : kOutboxPollInterval)) {
-      moved_at = steady_now();
-    } else if (may_run_ahead) {
-      return hold(bytes);
-    } else if (steady_now() - moved_at >= timeout_) {
-      throw LinkError("it took nothing for repl-timeout");
-    }
+    const bool moved = send_some(bytes, may_run_ahead ? 0 : kOutboxPollInterval);
+    if (!moved && may_run_ahead) return hold(bytes);
   }
 }
 
 void SnapshotOutbox::finish() {
-  if (end_mark_.empty()) socket_.send(std::format("${}\r\n", held_bytes_), timeout_);
-  for (; !held_.empty(); held_.pop_front()) socket_.send(held_.front().view(), timeout_);
-  socket_.send(end_mark_, timeout_);
+  if (end_mark_.empty()) connection_.send(std::format("${}\r\n", held_bytes_));
+  for (; !held_.empty(); held_.pop_front()) connection_.send(held_.front().view());
+  connection_.send(end_mark_);
 }
 
 void SnapshotOutbox::hold(std::string_view bytes) {
@@ -57,7 +52,7 @@ void SnapshotOutbox::hold(std::string_view bytes) {
 /// Sends some of what is held or, if nothing is, takes some from `bytes`. Returns whether any went.
 bool SnapshotOutbox::send_some(std::string_view& bytes, Millis patience) {
   const std::size_t size =
-      socket_.send_some(held_.empty() ? bytes : held_.front().view(), patience);
+      connection_.send_some(held_.empty() ? bytes : held_.front().view(), patience);
   if (held_.empty()) {
     bytes.remove_prefix(size);
   } else {

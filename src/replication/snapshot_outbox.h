@@ -7,7 +7,7 @@
 
 #include "cardis/base/function_ref.h"
 #include "cardis/engine/instance.h"
-#include "replication/socket.h"
+#include "replication/replica_connection.h"
 
 namespace cardis::replication {
 
@@ -17,7 +17,7 @@ class SnapshotOutbox {
  public:
   /// A replica that cannot take an end mark must be told the length, so all of its snapshot is
   /// held.
-  SnapshotOutbox(engine::Instance& instance, Socket& socket, bool uses_end_mark);
+  SnapshotOutbox(engine::Instance& instance, ReplicaConnection& connection, bool uses_end_mark);
 
   /// For the snapshot's `write` hook. `check` is called while it waits, and may throw.
   void write(std::string_view bytes, FunctionRef<void()> check);
@@ -29,9 +29,8 @@ class SnapshotOutbox {
   bool send_some(std::string_view& bytes, Millis patience);
 
   engine::Instance& instance_;
-  Socket& socket_;
+  ReplicaConnection& connection_;
   const std::size_t most_held_;
-  const Millis timeout_;
   /// Empty if the length is sent instead.
   const std::string end_mark_;
 

@@ -8,9 +8,9 @@
 
 namespace cardis::replication {
 
-SnapshotReceiver::SnapshotReceiver(store::Keyspace& keyspace, engine::Omissions& omissions,
+SnapshotReceiver::SnapshotReceiver(store::Keyspace& keyspace, persistence::SkippedKeys& skipped,
                                    bool skip_unsupported)
-    : KeyLoader(keyspace, {.omissions = &omissions}),
+    : KeyLoader(keyspace, {.skipped = &skipped}),
       database_count_(keyspace.database_count()),
       stream_(*this, skip_unsupported ? rdb::OnUnsupported::kSkip : rdb::OnUnsupported::kFail) {}
 

@@ -5,16 +5,17 @@
 #include <string>
 
 #include "cardis/base/buffer.h"
-#include "cardis/engine/omissions.h"
-#include "cardis/engine/snapshots.h"
+#include "cardis/persistence/skipped_keys.h"
+#include "cardis/persistence/snapshots.h"
 
 namespace cardis::replication {
 
 /// Loads a primary's snapshot while it arrives, into a keyspace that no other thread uses. It does
 /// no I/O.
-class SnapshotReceiver final : private engine::KeyLoader {
+class SnapshotReceiver final : private persistence::KeyLoader {
  public:
-  SnapshotReceiver(store::Keyspace& keyspace, engine::Omissions& omissions, bool skip_unsupported);
+  SnapshotReceiver(store::Keyspace& keyspace, persistence::SkippedKeys& skipped,
+                   bool skip_unsupported);
 
   /// Takes what it can from `input`, and returns true when it has taken the whole snapshot. Throws
   /// LinkError, or Divergence if the snapshot cannot be loaded.

@@ -1,14 +1,1 @@
-cardis_module(server PUBLIC cardis_engine PRIVATE Boost::headers)
-
-# The dashboard's page is compiled in, with the distribution's Chart.js.
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
-file(GLOB page CONFIGURE_DEPENDS http/page/*)
-list(APPEND page ${CHART_JS})
-add_custom_command(OUTPUT assets.cpp
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=assets.cpp "-DFILES=${page}"
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/http/embed.cmake
-  DEPENDS ${page} http/embed.cmake
-  VERBATIM)
-target_sources(cardis_server PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-set_source_files_properties(http/api.cpp http/dashboard.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+cardis_module(server PUBLIC cardis_engine PRIVATE cardis_housekeeping cardis_net)

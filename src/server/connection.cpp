@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "cardis/base/log.h"
-#include "server/endpoints.h"
+#include "cardis/net/endpoints.h"
 
 namespace cardis::server {
 namespace {
 
 using engine::ClientKind;
-using engine::Counter;
 using engine::SessionState;
+using statistics::Stat;
 
 constexpr std::size_t kKiB = 1024;
 
@@ -29,6 +29,7 @@ constexpr std::size_t kIdleReplyBytesKept = 1 * kKiB;
 constexpr std::chrono::milliseconds kAbsorptionInterval{8};
 constexpr std::size_t kQuicklyAbsorbed = 16 * kKiB * kKiB;
 constexpr int kMostSecondsStuck = 30;
+constexpr std::chrono::milliseconds kParkingTime{1};
 
 constexpr std::string_view kProtectedModeError =
     "DENIED Redis is running in protected mode: this Cardis server has no password, so it accepts "
@@ -37,8 +38,11 @@ constexpr std::string_view kProtectedModeError =
 
 }  // namespace
 
-Connection::Connection(Loop& loop, int descriptor)
-    : loop_(loop), socket_(loop.poller(), *this, descriptor), absorption_timer_(loop.context()) {}
+Connection::Connection(Loop& loop, net::Stream stream)
+    : loop_(loop),
+      stream_(loop.poller(), *this, std::move(stream)),
+      absorption_timer_(loop.context()),
+      alarm_(loop.context()) {}
 
 void Connection::start() {
   if (!admit()) session_.state = SessionState::kClosing;
@@ -48,58 +52,74 @@ void Connection::start() {
 bool Connection::admit() {
   engine::Executor& executor = loop_.executor();
   const config::Settings& settings = executor.settings();
-  const std::optional<SocketEnds> ends = ends_of(socket_.descriptor());
+  const std::optional<net::SocketEnds> ends = net::ends_of(stream_->descriptor());
   if (!ends) return false;
   const auto& [local, remote] = *ends;
-  tune(socket_.descriptor(), settings);
+  net::tune(stream_->descriptor(), settings);
 
-  session_.local_address = describe(local);
-  session_.address = describe(local.protocol().family() == AF_UNIX ? local : remote);
-  session_.socket = socket_.descriptor();
+  session_.local_address = net::describe(local);
+  session_.address = net::describe(local.protocol().family() == AF_UNIX ? local : remote);
+  session_.socket = stream_->descriptor();
   session_.connected_at = loop_.instance().clock.now();
   session_.status.active_at = session_.connected_at;
   session_.authenticated = settings.requirepass.empty();
-  session_.mailbox = [inbox = loop_.inbox(), weak = weak_from_this()](auto task) {
-    inbox->post([weak, task = std::move(task)] {
+  session_.mailbox = make_mailbox();
+
+  if (settings.protected_mode && settings.requirepass.empty() && !net::is_local(remote)) {
+    session_.reply.error(kProtectedModeError);
+  } else if (!loop_.instance().clients.add(session_, loop_.client_limit(settings))) {
+    session_.reply.error("ERR max number of clients reached");
+  } else {
+    executor.tally()[Stat::kConnectionsReceived] += 1;
+    return true;
+  }
+  executor.tally()[Stat::kConnectionsRejected] += 1;
+  return false;
+}
+
+engine::Mailbox Connection::make_mailbox() {
+  return [inbox = loop_.inbox(), weak = weak_from_this()](engine::Task task) {
+    inbox->post([weak, task = std::move(task)] mutable {
       const auto self = weak.lock();
       if (!self || self->closed()) return;
       // Waiting for a reply is not being idle.
       if (self->session_.state == SessionState::kSuspended) {
         self->session_.status.active_at = self->loop_.instance().clock.now();
       }
-      self->session_.run_task(task);
+      task(self->session_);
       self->session_.publish_status();
       self->deliver();
     });
   };
-
-  if (settings.protected_mode && settings.requirepass.empty() && !is_local(remote)) {
-    session_.reply.error(kProtectedModeError);
-  } else if (!loop_.instance().clients.add(session_, loop_.client_limit(settings))) {
-    session_.reply.error("ERR max number of clients reached");
-  } else {
-    executor.counters()[Counter::kConnectionsReceived] += 1;
-    return true;
-  }
-  executor.counters()[Counter::kConnectionsRejected] += 1;
-  return false;
 }
 
 void Connection::close() {
   if (closed()) return;
   const auto self = shared_from_this();
-  loop_.instance().clients.remove(session_);
-  loop_.executor().reset(session_);
-  absorption_timer_.cancel();
-  socket_.close();
-  session_.subscriber.reset();
-  session_.peer.reset();
-  loop_.forget(self);
+  end_session();
 }
 
-void Connection::drop(Counter counter, std::string_view reason) {
+/// Closes a connection whose replies have all been sent, unless the session has a successor for it.
+void Connection::finish() {
+  const auto self = shared_from_this();
+  net::Stream stream = end_session();
+  if (session_.successor) session_.successor(session_, std::move(stream), std::move(input_));
+}
+
+/// The loop lets go of the connection, so the caller must hold it.
+net::Stream Connection::end_session() {
+  loop_.instance().clients.remove(session_);
+  loop_.executor().reset(session_);
+  session_.subscriber.reset();
+  absorption_timer_.cancel();
+  alarm_.cancel();
+  loop_.forget(shared_from_this());
+  return stream_.release();
+}
+
+void Connection::drop(Stat stat, std::string_view reason) {
   log::warning("Closing the connection from {}: {}", session_.address, reason);
-  loop_.executor().counters()[counter] += 1;
+  loop_.executor().tally()[stat] += 1;
   close();
 }
 
@@ -109,7 +129,7 @@ void Connection::check_each_second(Millis now) {
   if (idle >= 1000) session_.reply.buffer().release_above(kIdleReplyBytesKept);
 
   if (absorbing_ && !may_absorb() && ++seconds_stuck_ >= kMostSecondsStuck) {
-    return drop(Counter::kInputLimitDisconnections,
+    return drop(Stat::kInputLimitDisconnections,
                 "it reads no replies, and its requests have filled client-backlog-limit");
   }
   if (session_.state == SessionState::kSuspended) {
@@ -131,10 +151,10 @@ void Connection::on_ready(bool readable, bool writable) {
 
 void Connection::receive() {
   const std::span<char> scratch = loop_.read_buffer();
-  const auto [size, ended, failed] = socket_.read_some(scratch);
-  if (failed) return close();
+  const auto [size, ended, error] = stream_->read_some(scratch);
+  if (error != 0) return close();
   input_ended_ = ended;
-  loop_.executor().counters()[Counter::kInputBytes] += size;
+  loop_.executor().tally()[Stat::kInputBytes] += size;
 
   const std::string_view received(scratch.data(), size);
   if (input_.empty()) {
@@ -146,7 +166,7 @@ void Connection::receive() {
   }
   session_.status.input_bytes = input_.size();
   if (input_.size() > loop_.executor().settings().client_query_buffer_limit) {
-    drop(Counter::kInputLimitDisconnections, "it exceeded client-query-buffer-limit");
+    drop(Stat::kInputLimitDisconnections, "it exceeded client-query-buffer-limit");
   }
 }
 
@@ -227,10 +247,8 @@ bool Connection::can_run() const {
 void Connection::deliver() {
   if (closed()) return;
   if (session_.state == SessionState::kKilled) return close();
-  // All that a replica receives comes from its sender.
-  if (session_.status.kind == ClientKind::kReplica) session_.reply.buffer().clear();
   if (session_.reply.overflowed()) {
-    return drop(Counter::kOutputLimitDisconnections, "its replies exceeded client-output-limit");
+    return drop(Stat::kOutputLimitDisconnections, "its replies exceeded client-output-limit");
   }
   if (held_) return;
   if (may_send() || session_.observed > loop_.instance().journal.committed()) {
@@ -250,11 +268,11 @@ bool Connection::release_replies() {
 
 void Connection::send() {
   Buffer& replies = session_.reply.buffer();
-  const PolledSocket::Transfer sent = socket_.write_some(replies.view());
-  if (sent.failed) return close();
+  const net::Transfer sent = stream_->write_some(replies.view());
+  if (sent.error != 0) return close();
   if (sent.size == 0) return;
 
-  loop_.executor().counters()[Counter::kOutputBytes] += sent.size;
+  loop_.executor().tally()[Stat::kOutputBytes] += sent.size;
   replies.consume(sent.size);
   replies.release_above(kReplyBytesKept);
   session_.status.output_bytes = unsent();
@@ -271,10 +289,19 @@ void Connection::await_next_event() {
   if (out_of_requests && session_.state == SessionState::kRunning) {
     session_.state = SessionState::kClosing;
   }
-  if (unsent() > 0 && !socket_.await_writable()) return close();
+  if (unsent() > 0 && !stream_.await_writable()) return close();
+  if (session_.state == SessionState::kParked) [[unlikely]] {
+    const auto soon = std::chrono::steady_clock::now() + kParkingTime;
+    await_alarm(std::min(soon, alarm_at_.value_or(soon)));
+  } else if (session_.suspension) [[unlikely]] {
+    if (const auto deadline = session_.suspension->deadline()) await_alarm(*deadline);
+  } else if (alarm_at_) [[unlikely]] {
+    alarm_at_.reset();
+    alarm_.cancel();
+  }
 
   if (session_.state == SessionState::kClosing) {
-    if (unsent() == 0) close();
+    if (unsent() == 0) finish();
   } else if (backlogged_ && can_run()) {
     await_turn();
   } else {
@@ -296,7 +323,7 @@ bool Connection::may_absorb() {
 }
 
 void Connection::await_readable() {
-  if (!input_ended_ && !socket_.await_readable()) close();
+  if (!input_ended_ && !stream_.await_readable()) close();
 }
 
 void Connection::await_turn() {
@@ -309,11 +336,31 @@ void Connection::await_turn() {
   });
 }
 
+void Connection::await_alarm(std::chrono::steady_clock::time_point time) {
+  if (std::exchange(alarm_at_, time) == time) return;
+  alarm_.expires_at(time);
+  alarm_.async_wait([self = shared_from_this(), time](net::ErrorCode) {
+    if (!self->closed() && self->alarm_at_ == time) self->on_alarm();
+  });
+}
+
+void Connection::on_alarm() {
+  alarm_at_.reset();
+  if (session_.state == SessionState::kParked) {
+    session_.state = SessionState::kRunning;
+    run_buffered_requests();
+  } else if (session_.suspension &&
+             session_.suspension->deadline() <= std::chrono::steady_clock::now()) {
+    session_.suspension->time_out();
+  }
+  deliver();
+}
+
 void Connection::await_absorption() {
   if (input_ended_ || std::exchange(awaiting_absorption_, true)) return;
   sent_since_timer_ = false;
   absorption_timer_.expires_after(kAbsorptionInterval);
-  absorption_timer_.async_wait([self = shared_from_this()](ErrorCode) {
+  absorption_timer_.async_wait([self = shared_from_this()](net::ErrorCode) {
     self->awaiting_absorption_ = false;
     if (self->closed()) return;
     self->absorbing_ = !self->sent_since_timer_;

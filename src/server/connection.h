@@ -6,9 +6,9 @@
 
 #include "cardis/base/buffer.h"
 #include "cardis/engine/session.h"
+#include "cardis/net/asio.h"
 #include "cardis/resp/parser.h"
 #include "server/loop.h"
-#include "server/network.h"
 #include "server/poller.h"
 
 namespace cardis::server {
@@ -21,10 +21,9 @@ namespace cardis::server {
 /// saves memory. And while the client takes no replies at all, its input is absorbed: quickly at
 /// first, then slowly, up to `client-backlog-limit`. A client stuck at that limit is dropped.
 class Connection final : public std::enable_shared_from_this<Connection>,
-                         private PolledSocket::Owner {
+                         private PolledStream::Owner {
  public:
-  /// Takes over `descriptor`.
-  Connection(Loop& loop, int descriptor);
+  Connection(Loop& loop, net::Stream stream);
 
   void start();
   void close();
@@ -36,6 +35,9 @@ class Connection final : public std::enable_shared_from_this<Connection>,
 
  private:
   bool admit();
+  engine::Mailbox make_mailbox();
+  void finish();
+  net::Stream end_session();
   void on_ready(bool readable, bool writable) override;
   void receive();
   void run_buffered_requests();
@@ -51,16 +53,18 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   void await_next_event();
   void await_readable();
   void await_turn();
+  void await_alarm(std::chrono::steady_clock::time_point time);
+  void on_alarm();
   void await_absorption();
   bool may_absorb();
-  void drop(engine::Counter counter, std::string_view reason);
+  void drop(statistics::Stat stat, std::string_view reason);
 
   std::size_t unsent() const { return session_.reply.buffer().size(); }
-  bool may_send() const { return unsent() > 0 && !socket_.awaits_writable(); }
-  bool closed() const { return !socket_.is_open(); }
+  bool may_send() const { return unsent() > 0 && !stream_.awaits_writable(); }
+  bool closed() const { return !stream_->is_open(); }
 
   Loop& loop_;
-  PolledSocket socket_;
+  PolledStream stream_;
   engine::Session session_;
 
   Buffer input_;
@@ -75,12 +79,15 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   bool absorbing_ = false;
   int seconds_stuck_ = 0;
   bool sent_since_timer_ = false;
-  Timer absorption_timer_;
+  net::Timer absorption_timer_;
+  /// For the deadline of a suspension, or the end of parking.
+  net::Timer alarm_;
 
   // Each kind of wait is outstanding at most once.
   bool held_ = false;
   bool awaiting_absorption_ = false;
   bool awaiting_turn_ = false;
+  std::optional<std::chrono::steady_clock::time_point> alarm_at_;
 };
 
 }  // namespace cardis::server

@@ -22,7 +22,7 @@ constexpr int kTrimsPerFall = 3;
 
 }  // namespace
 
-void Loop::Inbox::post(std::function<void()> task) {
+void Loop::Inbox::post(std::move_only_function<void()> task) {
   const std::lock_guard lock(mutex_);
   if (context_ != nullptr) asio::post(*context_, std::move(task));
 }
@@ -34,8 +34,8 @@ Loop::Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house)
       descriptor_limit_(raise_descriptor_limit()),
       context_(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO),  // a socket stays on its loop's thread
       poller_(context_, [this] { commit_turn(); }),
-      executor_(instance),
-      compactor_(instance.keyspace),
+      housekeeper_(instance),
+      executor_(instance, {.room_maker = &housekeeper_.eviction, .parks = true}),
       read_buffer_(kReadBufferSize),
       ticker_(context_) {
   inbox_->context_ = &context_;
@@ -60,10 +60,10 @@ void Loop::stop() {
   });
 }
 
-void Loop::adopt(int descriptor) {
+void Loop::adopt(net::Stream stream) {
   ++connection_count_;
-  inbox_->post([this, descriptor] {
-    const auto connection = std::make_shared<Connection>(*this, descriptor);
+  inbox_->post([this, stream = std::move(stream)] mutable {
+    const auto connection = std::make_shared<Connection>(*this, std::move(stream));
     connections_.insert(connection);
     connection->start();
   });
@@ -101,7 +101,7 @@ void Loop::commit_turn() {
 
 void Loop::schedule_tick() {
   ticker_.expires_after(kTick);
-  ticker_.async_wait([this](ErrorCode error) {
+  ticker_.async_wait([this](net::ErrorCode error) {
     if (error) return;
     tick();
     schedule_tick();
@@ -111,8 +111,9 @@ void Loop::schedule_tick() {
 void Loop::tick() {
   commit_turn();
   if (keeps_house_ && !housekeeping_) keep_house();
-  if (keeps_house_) instance_.trends.sample(instance_);
-  memory_peak_ = std::max(memory_peak_, engine::used_memory(instance_));
+  if (keeps_house_)
+    instance_.sampler.sample(instance_.clock.now(), instance_.stats, instance_.used_memory());
+  memory_peak_ = std::max(memory_peak_, instance_.used_memory());
   if (++ticks_ % kTicksPerSecond != 0) return;
 
   const Millis now = instance_.clock.now();
@@ -124,17 +125,13 @@ void Loop::tick() {
 }
 
 void Loop::keep_house() {
-  const bool more_to_expire = executor_.expire_some();
-  const bool more_to_trim = executor_.trim_some();
-  // Memory that is about to expire is not worth moving.
-  const bool more_to_compact = !more_to_expire && compactor_.step();
-  housekeeping_ = executor_.evict_some() || more_to_trim || more_to_expire || more_to_compact;
+  housekeeping_ = housekeeper_.step();
   instance_.journal.commit();
   if (housekeeping_) asio::post(context_, [this] { keep_house(); });
 }
 
 void Loop::trim_heap_if_worthwhile() {
-  const std::size_t used = engine::used_memory(instance_);
+  const std::size_t used = instance_.used_memory();
   if (used + std::max(kFallWorthTrimming, memory_peak_ / 8) < memory_peak_) {
     memory_peak_ = used;
     trims_due_ = kTrimsPerFall;

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "cardis/engine/executor.h"
+#include "cardis/housekeeping/housekeeper.h"
+#include "cardis/net/asio.h"
 #include "cardis/resp/parser.h"
 #include "cardis/server/server.h"
-#include "cardis/store/compactor.h"
-#include "server/network.h"
 #include "server/poller.h"
 
 namespace cardis::server {
@@ -27,7 +27,7 @@ class Loop {
   /// A way to post to a loop from any thread, even after the loop is gone.
   class Inbox {
    public:
-    void post(std::function<void()> task);
+    void post(std::move_only_function<void()> task);
 
    private:
     friend class Loop;
@@ -45,8 +45,8 @@ class Loop {
   /// Thread-safe.
   void stop();
 
-  /// Takes over a new client's socket. Thread-safe.
-  void adopt(int descriptor);
+  /// Takes over a new client's connection. Thread-safe.
+  void adopt(net::Stream stream);
   /// Thread-safe.
   std::size_t connection_count() const { return connection_count_; }
 
@@ -85,8 +85,9 @@ class Loop {
   asio::io_context context_;
   Poller poller_;
   std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>();
+  /// Every loop evicts to make room for its own clients' writes.
+  housekeeping::Housekeeper housekeeper_;
   engine::Executor executor_;
-  store::Compactor compactor_;
   resp::Parser parser_;
   std::vector<char> read_buffer_;
 
@@ -96,7 +97,7 @@ class Loop {
   std::vector<std::shared_ptr<Connection>> releasing_;
   bool commit_posted_ = false;
 
-  Timer ticker_;
+  net::Timer ticker_;
   std::uint64_t ticks_ = 0;
   bool housekeeping_ = false;
   std::size_t memory_peak_ = 0;

@@ -21,11 +21,6 @@ int create_epoll() {
   return descriptor;
 }
 
-PolledSocket::Transfer transfer_of(ssize_t result) {
-  if (result >= 0) return {.size = static_cast<std::size_t>(result)};
-  return {.failed = errno != EAGAIN && errno != EINTR};
-}
-
 }  // namespace
 
 Poller::Poller(asio::io_context& context, std::function<void()> after_each_round)
@@ -34,7 +29,7 @@ Poller::Poller(asio::io_context& context, std::function<void()> after_each_round
 }
 
 void Poller::await_round() {
-  epoll_.async_wait(decltype(epoll_)::wait_read, [this](ErrorCode error) {
+  epoll_.async_wait(decltype(epoll_)::wait_read, [this](net::ErrorCode error) {
     if (error) return;
     serve_round();
     await_round();
@@ -46,46 +41,34 @@ void Poller::serve_round() {
   const int count = ::epoll_wait(epoll_.native_handle(), events.data(), events.size(), 0);
   in_round_ = true;
   for (const epoll_event& event : std::span(events).first(std::max(count, 0))) {
-    static_cast<PolledSocket*>(event.data.ptr)->on_events(event.events);
+    static_cast<PolledStream*>(event.data.ptr)->on_events(event.events);
   }
   in_round_ = false;
   after_each_round_();
 }
 
-void PolledSocket::close() {
-  if (!is_open()) return;
-  watch(0);  // closing alone does not, if the descriptor has a duplicate
-  ::close(std::exchange(descriptor_, -1));
+net::Stream PolledStream::release() {
+  watch(0);
+  return std::move(stream_);
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the socket
-PolledSocket::Transfer PolledSocket::read_some(std::span<char> room) {
-  const ssize_t result = ::recv(descriptor_, room.data(), room.size(), MSG_DONTWAIT);
-  return result == 0 ? Transfer{.ended = true} : transfer_of(result);
-}
+bool PolledStream::await_readable() { return watch(awaited_ |= EPOLLIN); }
+bool PolledStream::await_writable() { return watch(awaited_ |= EPOLLOUT); }
+bool PolledStream::awaits_writable() const { return (awaited_ & EPOLLOUT) != 0; }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the socket
-PolledSocket::Transfer PolledSocket::write_some(std::string_view bytes) {
-  return transfer_of(::send(descriptor_, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL));
-}
-
-bool PolledSocket::await_readable() { return watch(awaited_ |= EPOLLIN); }
-bool PolledSocket::await_writable() { return watch(awaited_ |= EPOLLOUT); }
-bool PolledSocket::awaits_writable() const { return (awaited_ & EPOLLOUT) != 0; }
-
-bool PolledSocket::watch(std::uint32_t events) {
+bool PolledStream::watch(std::uint32_t events) {
   if (events == watched_) return true;
   // Errors are reported whatever is asked for, so a socket that awaits nothing must leave the set.
   int operation = events == 0 ? EPOLL_CTL_DEL : EPOLL_CTL_MOD;
   if (watched_ == 0) operation = EPOLL_CTL_ADD;
   epoll_event event{.events = events, .data = {.ptr = this}};
   const int epoll = poller_.epoll_.native_handle();
-  if (::epoll_ctl(epoll, operation, descriptor_, &event) != 0) return false;
+  if (::epoll_ctl(epoll, operation, stream_.descriptor(), &event) != 0) return false;
   watched_ = events;
   return true;
 }
 
-void PolledSocket::on_events(std::uint32_t events) {
+void PolledStream::on_events(std::uint32_t events) {
   if ((events & (EPOLLERR | EPOLLHUP)) != 0) events = watched_;
   if ((events & ~awaited_) != 0) watch(awaited_);
   const std::uint32_t ready = events & awaited_;

@@ -7,9 +7,12 @@
 #include <span>
 #include <string_view>
 
-#include "server/network.h"
+#include "cardis/net/asio.h"
+#include "cardis/net/stream.h"
 
 namespace cardis::server {
+
+namespace asio = boost::asio;
 
 /// Watches all the client sockets of a loop, through one descriptor that Asio waits on.
 ///
@@ -25,46 +28,37 @@ class Poller {
   bool in_round() const { return in_round_; }
 
  private:
-  friend class PolledSocket;
+  friend class PolledStream;
 
   void await_round();
   void serve_round();
 
-  asio::posix::basic_stream_descriptor<LoopExecutor> epoll_;
+  asio::posix::basic_stream_descriptor<net::LoopExecutor> epoll_;
   std::function<void()> after_each_round_;
   bool in_round_ = false;
 };
 
-/// A connected socket that never blocks.
-class PolledSocket {
+/// A stream that a Poller watches.
+class PolledStream {
  public:
   class Owner {
    public:
-    /// Ends the waits named. It may close and destroy its own socket, but no other.
+    /// Ends the waits named. It may close and destroy its own stream, but no other.
     virtual void on_ready(bool readable, bool writable) = 0;
 
    protected:
     ~Owner() = default;
   };
 
-  /// Takes over `descriptor`.
-  PolledSocket(Poller& poller, Owner& owner, int descriptor)
-      : poller_(poller), owner_(owner), descriptor_(descriptor) {}
-  PolledSocket(const PolledSocket&) = delete;
-  ~PolledSocket() { close(); }
+  PolledStream(Poller& poller, Owner& owner, net::Stream stream)
+      : poller_(poller), owner_(owner), stream_(std::move(stream)) {}
+  PolledStream(const PolledStream&) = delete;
+  ~PolledStream() { release(); }
 
-  int descriptor() const { return descriptor_; }
-  bool is_open() const { return descriptor_ >= 0; }
-  void close();
-
-  struct Transfer {
-    std::size_t size = 0;
-    /// The peer will send no more.
-    bool ended = false;
-    bool failed = false;
-  };
-  Transfer read_some(std::span<char> room);
-  Transfer write_some(std::string_view bytes);
+  net::Stream* operator->() { return &stream_; }
+  const net::Stream* operator->() const { return &stream_; }
+  /// Stops watching the stream, and gives it up.
+  net::Stream release();
 
   // Each asks for one call of Owner::on_ready(). They fail if the kernel has no room for it.
   [[nodiscard]] bool await_readable();
@@ -79,7 +73,7 @@ class PolledSocket {
 
   Poller& poller_;
   Owner& owner_;
-  int descriptor_;
+  net::Stream stream_;
   std::uint32_t awaited_ = 0;
   /// What the kernel reports. It keeps an event that is no longer awaited until that comes again.
   std::uint32_t watched_ = 0;

@@ -10,10 +10,9 @@
 #include <thread>
 
 #include "cardis/base/log.h"
+#include "cardis/net/endpoints.h"
+#include "cardis/net/listener.h"
 #include "cardis/server/process.h"
-#include "server/endpoints.h"
-#include "server/http/dashboard.h"
-#include "server/listener.h"
 #include "server/loop.h"
 
 namespace cardis::server {
@@ -32,25 +31,24 @@ struct Server::Parts {
   Hooks hooks;
   std::list<Loop> loops;
   // These live on the first loop.
-  std::list<Listener> listeners;
+  std::list<net::Listener> listeners;
   std::optional<asio::signal_set> signals;
   std::string unix_socket;
-  std::optional<http::Dashboard> dashboard;
 
   ~Parts() {
     if (!unix_socket.empty()) unlink(unix_socket.c_str());
   }
 
-  void listen(Acceptor acceptor) {
-    log::notice("Listening on {}", describe(acceptor.local_endpoint()));
-    listeners.emplace_back(std::move(acceptor), [this](Socket socket) {
+  void listen(net::Acceptor acceptor) {
+    log::notice("Listening on {}", net::describe(acceptor.local_endpoint()));
+    listeners.emplace_back(std::move(acceptor), [this](net::Socket socket) {
       Loop& least_busy = *std::ranges::min_element(loops, {}, &Loop::connection_count);
-      least_busy.adopt(socket.release());
+      least_busy.adopt(net::Stream(net::Descriptor(socket.release())));
     });
   }
 
   void await_signal() {
-    signals->async_wait([this](ErrorCode error, int) {
+    signals->async_wait([this](net::ErrorCode error, int) {
       if (error) return;
       hooks.on_termination_signal();
       await_signal();
@@ -67,24 +65,22 @@ Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_uniqu
 
   asio::io_context& context = parts_->loops.front().context();
   if (const auto port = static_cast<std::uint16_t>(settings->port); port != 0) {
-    for (Acceptor& acceptor : listen_on_tcp(context, *settings, port)) {
+    for (net::Acceptor& acceptor : net::listen_on_tcp(context, *settings, port)) {
       parts_->listen(std::move(acceptor));
     }
   }
   if (!settings->unixsocket.empty()) {
-    parts_->listen(listen_on_unix_socket(context, *settings));
+    parts_->listen(net::listen_on_unix_socket(context, *settings));
     parts_->unix_socket = settings->unixsocket;
   }
   if (parts_->listeners.empty()) {
     throw std::runtime_error("Nowhere to listen: set 'port' and 'bind', or 'unixsocket'");
   }
-  if (settings->http_port != 0) parts_->dashboard.emplace(instance);
 
   if (parts_->hooks.on_termination_signal) {
     parts_->signals.emplace(context, SIGTERM, SIGINT);
     parts_->await_signal();
   }
-  instance.stop_serving = [this] { stop(); };
 }
 
 Server::~Server() = default;
@@ -94,10 +90,8 @@ void Server::run() {
   for (Loop& loop : parts_->loops) {
     if (&loop != &parts_->loops.front()) threads.emplace_back([&loop] { loop.run(); });
   }
-  if (parts_->dashboard) parts_->dashboard->start();
   log::notice("Ready to accept connections, on {} event loops", parts_->loops.size());
   parts_->loops.front().run();
-  parts_->dashboard.reset();
 }
 
 void Server::stop() {

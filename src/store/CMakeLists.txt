@@ -1,1 +1,1 @@
-cardis_module(store PUBLIC cardis_base cardis_config cardis_types)
+cardis_module(store PUBLIC cardis_base cardis_types)

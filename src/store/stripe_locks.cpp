@@ -5,6 +5,14 @@
 #include <stdexcept>
 
 namespace cardis::store {
+namespace {
+
+/// Longer than all but the slowest commands that run on a loop.
+constexpr std::chrono::microseconds kBriefWait{500};
+/// A stripe that was busy is not waited for again this soon.
+constexpr std::chrono::milliseconds kBusyMemory{5};
+
+}  // namespace
 
 void StripeLocks::declare_all() {
   wanted_.resize(kStripeCount);
@@ -13,16 +21,36 @@ void StripeLocks::declare_all() {
 
 inline void StripeLocks::lock(std::uint32_t index) {
   Keyspace::Stripe& stripe = keyspace_.stripes_[index];
-  shared_ ? stripe.mutex.lock_shared() : stripe.mutex.lock();
+  if (!(shared_ ? stripe.mutex.try_lock_shared() : stripe.mutex.try_lock())) [[unlikely]] {
+    await(index, shared_);
+  }
   held_.push_back(index);
   is_held_[index] = true;
   observed_ = std::max(observed_, stripe.stamp);
 }
 
+[[gnu::noinline]] void StripeLocks::await(std::size_t index, bool shared) {
+  AdaptiveMutex::Patience patience = AdaptiveMutex::kForever;
+  if (impatient_) {
+    if (!found_busy_.empty()) {
+      const auto recently = std::chrono::steady_clock::now() - kBusyMemory;
+      std::erase_if(found_busy_, [&](const auto& busy) { return busy.second < recently; });
+    }
+    patience = found_busy_.contains(index) ? AdaptiveMutex::Patience::zero() : kBriefWait;
+  }
+  waited_ = true;
+  AdaptiveMutex& mutex = keyspace_.stripes_[index].mutex;
+  if (shared ? mutex.try_lock_shared_for(patience) : mutex.try_lock_for(patience)) return;
+  found_busy_.try_emplace(index, std::chrono::steady_clock::now());
+  release();
+  wanted_.clear();
+  throw StripeBusy(index);
+}
+
 void StripeLocks::release() {
   for (const std::uint32_t index : held_) {
     is_held_[index] = false;
-    SpinMutex& mutex = keyspace_.stripes_[index].mutex;
+    AdaptiveMutex& mutex = keyspace_.stripes_[index].mutex;
     shared_ ? mutex.unlock_shared() : mutex.unlock();
   }
   held_.clear();
@@ -52,7 +80,8 @@ void StripeLocks::visit(std::size_t index, FunctionRef<void()> work) {
   if (holds(index)) return work();
   if (!held_.empty()) throw std::logic_error("a stripe would be locked out of order");
   Keyspace::Stripe& stripe = keyspace_.stripes_[index];
-  const std::lock_guard lock(stripe.mutex);
+  if (!stripe.mutex.try_lock()) await(index, false);
+  const std::lock_guard lock(stripe.mutex, std::adopt_lock);
   observed_ = std::max(observed_, stripe.stamp);
   work();
 }

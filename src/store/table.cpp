@@ -107,12 +107,15 @@ std::uint64_t Table::scan(std::uint64_t from, std::size_t slots,
   return to;
 }
 
-const Entry* Table::sample(bool volatile_only) const {
+const Entry* Table::sample(bool volatile_only, FunctionRef<bool(const Entry&)> eligible) const {
   if ((volatile_only ? volatile_size_ : size_) == 0) return nullptr;
-  for (std::size_t i = random_below(capacity_);; i = wrap(i + 1)) {
-    const Slot& slot = slots_[i];
-    if (volatile_only ? slot.is_volatile() : !slot.empty()) return slot.entry();
+  const std::size_t first = random_below(capacity_);
+  for (std::size_t step = 0; step < capacity_; ++step) {
+    const Slot& slot = slots_[wrap(first + step)];
+    const bool is_candidate = volatile_only ? slot.is_volatile() : !slot.empty();
+    if (is_candidate && eligible(*slot.entry())) return slot.entry();
   }
+  return nullptr;
 }
 
 void Table::collect_expired(Millis now, std::vector<const Entry*>& expired) {

@@ -21,14 +21,6 @@ std::ptrdiff_t difference(std::size_t after, std::size_t before) {
 
 }  // namespace
 
-void Transaction::release() {
-  settle();
-  locks_.release();
-  publish_memory();
-  declared_ = {};
-  recent_.entry = nullptr;
-}
-
 const Entry* Transaction::find(std::string_view key) {
   Entry* entry = lookup(key);
   if (entry == nullptr) {
@@ -43,7 +35,11 @@ const Entry* Transaction::find(std::string_view key) {
   return entry;
 }
 
-const Entry* Transaction::peek(std::string_view key) { return lookup(key); }
+const Entry* Transaction::inspect(std::string_view key) {
+  const Entry* entry = lookup(key);
+  ++(entry != nullptr ? effects_.hits : effects_.misses);
+  return entry;
+}
 
 types::Value& Transaction::edit(const Entry& entry) {
   const Key key = locate(entry);
@@ -71,7 +67,7 @@ const Entry& Transaction::put(std::string_view name, types::Value value, Millis 
       if (edit.entry == entry) edit.charged += static_cast<std::size_t>(growth);
     }
   } else {
-    mark_used(db_);
+    keyspace_.mark_used(db_);
     const std::size_t before = table.memory_usage();
     entry = &table.insert(key.position, Entry::make(name, std::move(value)));
     unpublished_memory_ += difference(table.memory_usage(), before);
@@ -105,11 +101,6 @@ types::Value Transaction::take(const Entry& entry) {
   return std::move(remove(entry)->value_);
 }
 
-bool Transaction::memory_exceeds(std::size_t bytes) {
-  publish_memory();
-  return keyspace_.memory_usage() > bytes;
-}
-
 [[gnu::always_inline]] inline Key Transaction::locate(std::string_view name) const {
   const bool is_declared =
       name.data() == declared_.name.data() && name.size() == declared_.name.size() && !name.empty();
@@ -129,7 +120,7 @@ Entry* Transaction::lookup(std::string_view name) {
     recent_ = {keyspace_.table(db_, key.stripe).find(key), db_, key.stripe, key.position};
   }
   Entry* entry = recent_.entry;
-  if (entry != nullptr && entry->expired(now_) && mode_ != Mode::kReplay) [[unlikely]] {
+  if (entry != nullptr && entry->expired(now_) && mode_ != Mode::kNeverExpire) [[unlikely]] {
     if (mode_ == Mode::kShared) throw MustNotShare();
     if (mode_ == Mode::kWritable) expire(*entry);
     return nullptr;
@@ -193,14 +184,6 @@ void Transaction::settle_edits() {
 void Transaction::publish_memory() {
   if (unpublished_memory_ == 0) return;
   keyspace_.memory_.fetch_add(std::exchange(unpublished_memory_, 0), std::memory_order_relaxed);
-}
-
-void Transaction::mark_used(int db) {
-  if (!is_used(db)) keyspace_.used_databases_.fetch_or(std::uint64_t{1} << (db % 64));
-}
-
-bool Transaction::is_used(int db) const {
-  return ((keyspace_.used_databases_.load(std::memory_order_relaxed) >> (db % 64)) & 1) != 0;
 }
 
 }  // namespace cardis::store

@@ -33,7 +33,9 @@ bool Transaction::disturbed(const Watcher& watcher) {
 
 void Transaction::unwatch(Watcher& watcher) {
   if (watcher.watches_.empty()) return;
-  for (const Watcher::Watch& watch : watcher.watches_) {
+  // One at a time, so that a busy stripe leaves the rest for another call.
+  for (; !watcher.watches_.empty(); watcher.watches_.pop_front()) {
+    const Watcher::Watch& watch = watcher.watches_.front();
     const std::size_t stripe = Key(watch.key).stripe;
     locks_.visit(stripe, [&] {
       auto& index = keyspace_.stripes_[stripe].watches;
@@ -42,7 +44,6 @@ void Transaction::unwatch(Watcher& watcher) {
       if (index->empty()) index.reset();
     });
   }
-  watcher.watches_.clear();
   watcher.disturbed_ = false;
   declared_ = {};
 }

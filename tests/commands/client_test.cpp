@@ -95,11 +95,7 @@ TEST_F(Client, ReplyOffAndSkipStillRunCommands) {
 TEST_F(Client, ReplySkipDropsAReplyThatComesLater) {
   engine::Session& session = client.session;
   session.reply_mode = engine::ReplyMode::kSkipThis;
-  session.state = engine::SessionState::kSuspended;
-  session.mailbox([](engine::Session& waiting) {
-    waiting.reply.ok();
-    waiting.state = engine::SessionState::kRunning;
-  });
+  session.suspend().resume([](engine::Session& waiting) { waiting.reply.ok(); });
   EXPECT_EQ(client.poll(), "");
   EXPECT_EQ(run("PING"), "PONG");
 }

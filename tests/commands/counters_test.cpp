@@ -200,13 +200,13 @@ TEST_F(Counters, IdleCountersAreTrimmedInTheBackground) {
   run("UV.CREATE k RETENTION 1h BUCKET 1h");
   run("UV.ADD k now" + numbered_ids(0, 2000));
   server.clock.advance(2 * kHour - 1);
-  EXPECT_FALSE(client.executor.trim_some());
+  EXPECT_FALSE(client.housekeeper.retention.step());
   server.clock.advance(1000);
   server.instance.is_replica = true;
-  EXPECT_FALSE(client.executor.trim_some());
+  EXPECT_FALSE(client.housekeeper.retention.step());
   server.instance.is_replica = false;
-  EXPECT_TRUE(client.executor.trim_some());
-  EXPECT_FALSE(client.executor.trim_some());
+  EXPECT_TRUE(client.housekeeper.retention.step());
+  EXPECT_FALSE(client.housekeeper.retention.step());
   EXPECT_LT(memory("k"), 1000);
 
   TestInstance other;

@@ -13,6 +13,10 @@ using ::testing::Not;
 
 class Info : public CommandTest {
  protected:
+  void sample() {
+    engine::Instance& instance = server.instance;
+    instance.sampler.sample(instance.clock.now(), instance.stats, instance.used_memory());
+  }
   std::string field(const std::string& name) {
     const std::string text = bulk("INFO all");
     const std::size_t line = text.find("\n" + name + ":");
@@ -48,10 +52,10 @@ TEST_F(Info, CountsWhatHappened) {
 }
 
 TEST_F(Info, RatesAndUptimeFollowTheClock) {
-  server.instance.trends.sample(server.instance);
+  sample();
   for (int i = 0; i < 100; ++i) run("PING");
   server.clock.advance(2000);
-  server.instance.trends.sample(server.instance);
+  sample();
   EXPECT_EQ(field("instantaneous_ops_per_sec"), "50");
   EXPECT_EQ(field("uptime_in_seconds"), "2");
 }
@@ -59,7 +63,7 @@ TEST_F(Info, RatesAndUptimeFollowTheClock) {
 TEST_F(Info, MemoryRisesFallsAndKeepsItsPeak) {
   const double before = std::stod(field("used_memory"));
   run("SETRANGE a 8000000 x");
-  server.instance.trends.sample(server.instance);
+  sample();
   EXPECT_GT(std::stod(field("used_memory")), before + 8e6);
   run("FLUSHALL");
   EXPECT_LT(std::stod(field("used_memory")), before + 1e6);

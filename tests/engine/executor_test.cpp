@@ -3,8 +3,8 @@
 namespace cardis::testing {
 namespace {
 
-using engine::Counter;
 using engine::Origin;
+using statistics::Stat;
 
 class Executor : public CommandTest {
  protected:
@@ -16,7 +16,7 @@ class Executor : public CommandTest {
   }
   std::size_t key_count() const { return server.instance.keyspace.count(0).keys; }
   void expire_in_background() {
-    while (client.executor.expire_some()) {
+    while (client.housekeeper.expiry.step()) {
     }
   }
 
@@ -59,14 +59,14 @@ TEST_F(Executor, AReadThatSharesLocksStillRemovesAnExpiredKey) {
   server.clock.advance(11);
   EXPECT_EQ(run("MGET a b c"), R"(["1", nil, "3"])");
   EXPECT_EQ(logged(), "DEL b");
-  EXPECT_EQ(server.instance.stats.total(Counter::kKeyspaceHits), 2U);
-  EXPECT_EQ(server.instance.stats.total(Counter::kKeyspaceMisses), 1U);
+  EXPECT_EQ(server.instance.stats.total(Stat::kKeyspaceHits), 2U);
+  EXPECT_EQ(server.instance.stats.total(Stat::kKeyspaceMisses), 1U);
 }
 
 TEST_F(Executor, UnionsDoNotWaitForOtherReaders) {
   run("PFADD a 1 2");
   run("PFADD b 2 3");
-  store::Transaction reader(server.instance.keyspace);
+  store::Transactor reader(server.instance.keyspace);
   reader.declare("a");
   reader.begin(server.clock.now(), store::Mode::kShared);
   EXPECT_EQ(run("PFCOUNT a b"), "3");
@@ -107,7 +107,7 @@ TEST_F(Executor, ExpiresKeysInTheBackgroundUnlessItIsAReplica) {
   expire_in_background();
   EXPECT_EQ(key_count(), 0U);
   EXPECT_EQ(logged(), "DEL k");
-  EXPECT_EQ(server.instance.stats.total(Counter::kExpiredKeys), 1U);
+  EXPECT_EQ(server.instance.stats.total(Stat::kExpiredKeys), 1U);
 }
 
 TEST_F(Executor, NeverExpiresDuringReplay) {
@@ -145,7 +145,7 @@ TEST_F(Executor, EvictsIdleKeysAndLogsThat) {
     ASSERT_LT(server.instance.keyspace.memory_usage(), kLimit + 2 * large.size());
   }
   EXPECT_EQ(run("GET hot"), R"("v")");
-  EXPECT_EQ(server.instance.stats.total(Counter::kEvictedKeys), 1001 - key_count());
+  EXPECT_EQ(server.instance.stats.total(Stat::kEvictedKeys), 1001 - key_count());
 
   TestInstance copy;
   TestClient(copy.instance, Origin::kReplay).feed(server.take_log());
@@ -157,7 +157,7 @@ TEST_F(Executor, EvictsInStepsWhenTheLimitFallsFar) {
   limit_memory(1'000'000, config::EvictionPolicy::kAllKeysRandom);
   EXPECT_EQ(run("SET k v"), "OK");
   EXPECT_GT(key_count(), 900U);
-  while (client.executor.evict_some()) {
+  while (client.housekeeper.eviction.step()) {
   }
   EXPECT_LE(server.instance.keyspace.memory_usage(), 1'000'000U);
 }

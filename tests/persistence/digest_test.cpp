@@ -6,7 +6,7 @@
 
 #include "persistence/random_load.h"
 
-namespace cardis::engine {
+namespace cardis::persistence {
 namespace {
 
 struct TailFeed final : journal::Feed {
@@ -23,7 +23,7 @@ std::string take_snapshot(Node& node, FunctionRef<void()> at_instant) {
     bytes += more;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));  // Lets writers overtake the walk.
   };
-  node.keeper.stream_snapshot({start, write});
+  node.keeper.stream_snapshot({start, write}).get();
   return bytes;
 }
 
@@ -64,7 +64,7 @@ TEST(ConcurrentDigest, LiveDataTheLogAndASnapshotWithItsTailAgree) {
 
     BareNode follower;
     load_snapshot(snapshot, follower.instance.keyspace);
-    testing::TestClient(follower.instance, Origin::kReplay).feed(tail->bytes);
+    testing::TestClient(follower.instance, engine::Origin::kReplay).feed(tail->bytes);
     EXPECT_EQ(follower.digest(), live);
   }
 }
@@ -115,4 +115,4 @@ TEST(ConcurrentAtomicity, NoReaderSnapshotOrRestartSeesHalfOfAWrite) {
 }
 
 }  // namespace
-}  // namespace cardis::engine
+}  // namespace cardis::persistence

@@ -5,7 +5,7 @@
 
 #include "persistence/node.h"
 
-namespace cardis::engine {
+namespace cardis::persistence {
 namespace {
 
 struct Scenario {
@@ -171,4 +171,4 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace cardis::engine
+}  // namespace cardis::persistence

@@ -8,14 +8,14 @@
 #include <thread>
 
 #include "cardis/base/log.h"
-#include "cardis/commands/table.h"
-#include "cardis/engine/persistence.h"
+#include "cardis/commands/host.h"
+#include "cardis/persistence/persistence.h"
 #include "cardis/rdb/dump.h"
-#include "engine/persistence/saver.h"
+#include "persistence/saver.h"
 #include "support/simulated_disk.h"
 #include "support/test_client.h"
 
-namespace cardis::engine {
+namespace cardis::persistence {
 
 using testing::SimulatedDisk;
 using Files = SimulatedDisk::Files;
@@ -41,9 +41,9 @@ using Digest = std::map<std::string, std::string>;
 
 inline Digest digest_of(store::Keyspace& keyspace) {
   Digest digest;
-  store::Transaction txn(keyspace);
+  store::Transactor txn(keyspace);
   txn.declare_all();
-  txn.begin(0, store::Mode::kReplay);
+  txn.begin(0, store::Mode::kNeverExpire);
   for (int db = 0; db < keyspace.database_count(); ++db) {
     txn.select(db);
     const auto add = [&](const store::Entry& entry) {
@@ -69,7 +69,7 @@ struct BareNode {
 
   ManualClock clock{testing::TestInstance::kStart};
   config::Config config;
-  Instance instance{config, commands::table(), clock};
+  commands::Host instance{config, clock};
   testing::TestClient client{instance};
 };
 
@@ -77,7 +77,16 @@ struct BareNode {
 template <class Keeper>
 struct DiskNode : BareNode {
   explicit DiskNode(const Files& files = {}, const config::Settings& settings = logged_settings())
-      : BareNode(settings), disk(files), keeper(instance, disk) {}
+      : BareNode(settings), disk(files), keeper(instance, disk) {
+    if constexpr (std::is_same_v<Keeper, Persistence>) instance.persistence = &keeper;
+  }
+
+  bool may_stop(Persistence::FinalSave choice = Persistence::FinalSave::kIfConfigured,
+                bool force = false) {
+    const auto verdict = std::make_shared<std::promise<bool>>();
+    keeper.prepare_to_stop(choice, force, [verdict](bool may) { verdict->set_value(may); });
+    return verdict->get_future().get();
+  }
 
   SimulatedDisk disk;
   Keeper keeper;
@@ -122,4 +131,4 @@ inline std::string snapshot_after(std::initializer_list<std::string_view> lines)
   return node.disk.files()[kDump];
 }
 
-}  // namespace cardis::engine
+}  // namespace cardis::persistence

@@ -1,6 +1,6 @@
 #include "persistence/node.h"
 
-namespace cardis::engine {
+namespace cardis::persistence {
 namespace {
 
 Digest restarted(Node& node) { return StillNode(node.disk.files()).digest(); }
@@ -102,22 +102,22 @@ TEST(ConcurrentPersistence, ShutdownRefusesToLoseData) {
   node.disk.fail("write");
   EXPECT_EQ(node.run("SHUTDOWN"), "-ERR Errors trying to SHUTDOWN. Check logs.");
   EXPECT_EQ(node.run("SET b 2"), "OK");
-  EXPECT_TRUE(node.keeper.prepare_to_stop(Persistence::FinalSave::kIfConfigured, true));
+  EXPECT_TRUE(node.may_stop(Persistence::FinalSave::kIfConfigured, true));
 }
 
 TEST(ConcurrentPersistence, ShutdownNeedsNoSnapshotIfTheLogIsWhole) {
   Node node;
   node.run("SET a 1");
   node.disk.fail("write", "dump.rdb");
-  EXPECT_FALSE(node.keeper.prepare_to_stop(Persistence::FinalSave::kAlways));
-  EXPECT_TRUE(node.keeper.prepare_to_stop());
+  EXPECT_FALSE(node.may_stop(Persistence::FinalSave::kAlways));
+  EXPECT_TRUE(node.may_stop());
 }
 
 TEST(ConcurrentPersistence, AWriteThatSlipsPastTheFinalSaveIsSavedToo) {
   Node node({}, unlogged_settings());
-  ASSERT_TRUE(node.keeper.prepare_to_stop());
+  ASSERT_TRUE(node.may_stop());
   EXPECT_EQ(node.run("SET a 1"), "-ERR the server is shutting down");
-  testing::TestClient(node.instance, Origin::kReplay).run("SET b 2");
+  testing::TestClient(node.instance, engine::Origin::kReplay).run("SET b 2");
   EXPECT_TRUE(node.keeper.close());
   EXPECT_EQ(restarted(node), node.digest());
 }
@@ -131,7 +131,7 @@ TEST(ConcurrentPersistence, ReplacedDataIsOnDiskWholeOrNotAtAll) {
 
   node.disk.fail("rename");
   node.keeper.replace_data(loaded.instance.keyspace, [] {});
-  testing::TestClient(node.instance, Origin::kReplay).run("SET newer 1");
+  testing::TestClient(node.instance, engine::Origin::kReplay).run("SET newer 1");
   ASSERT_TRUE(eventually([&] { return node.keeper.status().rewrites.consecutive_failures > 0; }));
   EXPECT_THAT(node.run("SET a 1"), StartsWith("-LOADING"));
   EXPECT_EQ(restarted(node), old);
@@ -145,4 +145,4 @@ TEST(ConcurrentPersistence, ReplacedDataIsOnDiskWholeOrNotAtAll) {
 }
 
 }  // namespace
-}  // namespace cardis::engine
+}  // namespace cardis::persistence

@@ -1,7 +1,7 @@
-#include "cardis/engine/inspection.h"
+#include "cardis/persistence/inspection.h"
 #include "persistence/node.h"
 
-namespace cardis::engine {
+namespace cardis::persistence {
 namespace {
 
 const std::string kBase = kLog + ".2.base.rdb";
@@ -328,4 +328,4 @@ TEST(Check, FindsDamageInASnapshotThatStartUpDoesNotRead) {
 }
 
 }  // namespace
-}  // namespace cardis::engine
+}  // namespace cardis::persistence

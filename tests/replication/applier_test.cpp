@@ -29,9 +29,9 @@ class ApplierTest : public testing::CommandTest {
   /// As after a snapshot in which "hash" was left out.
   void leave_out_hash() {
     run("CONFIG SET skip-unsupported-types yes");
-    engine::Omissions omissions;
-    omissions.note_key(0, "hash");
-    applier.emplace(server.instance, 0, std::move(omissions));
+    persistence::SkippedKeys skipped;
+    skipped.note_key(0, "hash");
+    applier.emplace(server.instance, 0, std::move(skipped));
   }
 
   std::optional<Applier> applier{server.instance};
@@ -104,7 +104,7 @@ TEST_F(ApplierTest, KeepsAKeyThatOverwritesALeftOutOne) {
   EXPECT_EQ(apply("HSET other f v ; SET hash xx XX ; MSETEX 1 other xx XX ; RENAME other moved"),
             "");
   EXPECT_EQ(run("MGET hash moved"), R"(["xx", "xx"])");
-  EXPECT_EQ(applier->omissions().commands(), 1);
+  EXPECT_EQ(applier->skipped().commands(), 1);
 }
 
 TEST_F(ApplierTest, StopsWhereALeftOutKeyCouldMakeAKeptOneWrong) {

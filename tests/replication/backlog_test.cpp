@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <semaphore>
 #include <thread>
 
 #include "replication/errors.h"
@@ -12,7 +13,12 @@ namespace {
 
 std::string read_bytes(Backlog::Reader& reader, std::size_t count) {
   std::string bytes;
-  while (bytes.size() < count) bytes += reader.next();
+  const auto woken = std::make_shared<std::binary_semaphore>(0);
+  while (bytes.size() < count) {
+    const std::string_view more = reader.next([woken] { woken->release(); });
+    if (more.empty()) woken->acquire();
+    bytes += more;
+  }
   return bytes;
 }
 

@@ -20,7 +20,7 @@ std::string with_mark(const std::string& snapshot) {
 
 struct Reception {
   Reception(std::string_view bytes, std::size_t piece, bool skip = true) {
-    SnapshotReceiver receiver(keyspace, omissions, skip);
+    SnapshotReceiver receiver(keyspace, skipped, skip);
     for (std::size_t at = 0; at < bytes.size() && !complete; at += piece) {
       input.append(bytes.substr(at, piece));
       most_buffered = std::max(most_buffered, input.size());
@@ -30,7 +30,7 @@ struct Reception {
   }
 
   store::Keyspace keyspace{16};
-  engine::Omissions omissions;
+  persistence::SkippedKeys skipped;
   Buffer input;
   bool complete = false;
   int stream_db = 0;
@@ -38,9 +38,9 @@ struct Reception {
 };
 
 void expect_same_keys(const rdb::Loaded& expected, store::Keyspace& keyspace) {
-  store::Transaction txn(keyspace);
+  store::Transactor txn(keyspace);
   txn.declare_all();
-  txn.begin(0, store::Mode::kReplay);
+  txn.begin(0, store::Mode::kNeverExpire);
   for (const auto& [name, record] : expected.keys) {
     txn.select(name.first);
     const store::Entry* entry = txn.peek(name.second);
@@ -59,7 +59,7 @@ TEST(SnapshotReceiver, LoadsEachPeersSnapshotInPiecesOfAnySize) {
         Reception reception(frame(snapshot), piece);
         EXPECT_TRUE(reception.complete);
         EXPECT_TRUE(reception.input.empty());
-        EXPECT_GT(reception.omissions.keys(), 0);
+        EXPECT_GT(reception.skipped.keys(), 0);
         expect_same_keys(expected, reception.keyspace);
       }
     }

@@ -8,7 +8,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "cardis/commands/table.h"
+#include "cardis/commands/host.h"
 
 namespace cardis::testing {
 namespace {
@@ -49,7 +49,7 @@ std::uint16_t free_port() {
 
 LiveServer::LiveServer(config::Settings settings)
     : config(with_addresses(std::move(settings), directory)),
-      instance(config, commands::table(), system_clock()),
+      instance(config, system_clock()),
       server_(instance),
       thread_([this] { server_.run(); }) {}
 

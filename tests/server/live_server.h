@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cardis/base/function_ref.h"
+#include "cardis/commands/host.h"
 #include "cardis/server/server.h"
 #include "support/temp_directory.h"
 
@@ -23,7 +24,7 @@ class LiveServer {
 
   TempDirectory directory;
   config::Config config;
-  engine::Instance instance;
+  commands::Host instance;
 
  private:
   server::Server server_;

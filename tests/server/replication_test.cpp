@@ -6,7 +6,7 @@
 #include "persistence/random_load.h"
 #include "server/live_server.h"
 
-namespace cardis::engine {
+namespace cardis::persistence {
 namespace {
 
 config::Settings listening_settings() {
@@ -19,7 +19,10 @@ config::Settings listening_settings() {
 }
 
 struct LinkedNode : Node {
-  LinkedNode() : Node({}, listening_settings()) {}
+  LinkedNode() : Node({}, listening_settings()) {
+    instance.replication = &node;
+    thread = std::thread([this] { server.run(); });
+  }
   ~LinkedNode() {
     server.stop();
     thread.join();
@@ -46,8 +49,8 @@ struct LinkedNode : Node {
   }
 
   server::Server server{instance};
-  replication::Node node{instance};
-  std::thread thread{[this] { server.run(); }};
+  replication::Node node{instance, keeper};
+  std::thread thread;
 };
 
 TEST(ConcurrentReplication, APrimaryItsReplicasAndTheirLogsHaveOneDigest) {
@@ -140,4 +143,4 @@ TEST(ConcurrentReplication, ASnapshotIsAcknowledgedOnlyOnceItIsOnDisk) {
 }
 
 }  // namespace
-}  // namespace cardis::engine
+}  // namespace cardis::persistence

@@ -82,7 +82,7 @@ TEST_F(Snapshots, OutliveAFlushAtAnyPoint) {
 
 TEST_F(Snapshots, IgnoreDataThatReplacesTheirs) {
   Keyspace loaded(2);
-  Transaction loader(loaded);
+  Transactor loader(loaded);
   loader.declare("loaded");
   loader.begin(kNow);
   loader.put("loaded", types::String("v"));

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "cardis/store/transaction.h"
+#include "cardis/store/transactor.h"
 
 namespace cardis::store {
 
@@ -31,7 +31,7 @@ class StoreTest : public ::testing::Test {
   }
 
   Keyspace keyspace{2};
-  Transaction txn{keyspace};
+  Transactor txn{keyspace};
 };
 
 }  // namespace cardis::store

@@ -5,7 +5,6 @@
 namespace cardis::store {
 namespace {
 
-using config::EvictionPolicy;
 using Transactions = StoreTest;
 
 TEST_F(Transactions, RefuseUndeclaredKeys) {
@@ -18,7 +17,7 @@ TEST_F(Transactions, TreatAnExpiredKeyByMode) {
   put("k", "v", kNow);
   EXPECT_NE(txn.find("k"), nullptr);
 
-  lock_all(kNow + 1, Mode::kReplay);
+  lock_all(kNow + 1, Mode::kNeverExpire);
   EXPECT_NE(txn.find("k"), nullptr);
   lock_all(kNow + 1, Mode::kReadOnly);
   EXPECT_EQ(txn.find("k"), nullptr);
@@ -93,34 +92,6 @@ TEST_F(Transactions, ScanAndPickKeysWithoutHoldingLocks) {
   std::set<std::string> picked;
   for (int i = 0; i < 300; ++i) picked.insert(txn.random_key().value());
   EXPECT_EQ(picked, all);
-}
-
-TEST_F(Transactions, ChooseVictimsByPolicy) {
-  // Each in a stripe of its own, so that sampling sees them all.
-  std::map<std::uint32_t, std::string> by_stripe;
-  for (int i = 0; by_stripe.size() < 3; ++i) {
-    by_stripe[Key(std::to_string(i)).stripe] = std::to_string(i);
-  }
-  const std::string oldest = by_stripe.begin()->second;
-  const std::string older = std::next(by_stripe.begin())->second;
-  const std::string soonest = by_stripe.rbegin()->second;
-  const auto victim = [&](EvictionPolicy policy) {
-    txn.release();
-    return txn.choose_victim(policy, 5, kNow + 3000).value_or(QualifiedKey{0, "none"}).name;
-  };
-
-  lock_all(kNow);
-  put(oldest);
-  EXPECT_EQ(victim(EvictionPolicy::kVolatileRandom), "none");
-  EXPECT_EQ(victim(EvictionPolicy::kAllKeysRandom), oldest);
-  lock_all(kNow + 1000);
-  put(older, "v", kNow + 9000);
-  lock_all(kNow + 2000);
-  put(soonest, "v", kNow + 5000);
-  EXPECT_EQ(victim(EvictionPolicy::kNoEviction), "none");
-  EXPECT_EQ(victim(EvictionPolicy::kAllKeysLru), oldest);
-  EXPECT_EQ(victim(EvictionPolicy::kVolatileLru), older);
-  EXPECT_EQ(victim(EvictionPolicy::kVolatileTtl), soonest);
 }
 
 }  // namespace

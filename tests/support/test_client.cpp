@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cardis/base/text.h"
-#include "cardis/commands/table.h"
+#include "cardis/commands/host.h"
 #include "cardis/resp/parser.h"
 
 namespace cardis::testing {
@@ -83,9 +83,7 @@ struct TestInstance::MemoryFeed final : journal::Feed {
 };
 
 TestInstance::TestInstance(config::Settings settings)
-    : config(std::move(settings)),
-      instance(config, commands::table(), clock),
-      feed_(std::make_shared<MemoryFeed>()) {
+    : config(std::move(settings)), instance(config, clock), feed_(std::make_shared<MemoryFeed>()) {
   instance.journal.switch_feed(feed_);
   instance.journal.retry();
 }
@@ -99,11 +97,15 @@ std::string TestInstance::take_log() {
 struct TestClient::Mail {
   std::mutex mutex;
   std::condition_variable arrived;
-  std::vector<std::function<void(engine::Session&)>> tasks;
+  std::vector<engine::Task> tasks;
 };
 
 TestClient::TestClient(engine::Instance& instance, engine::Origin origin)
-    : executor(instance), session(origin), instance_(instance), mail_(std::make_shared<Mail>()) {
+    : housekeeper(instance),
+      executor(instance, {.room_maker = &housekeeper.eviction}),
+      session(origin),
+      instance_(instance),
+      mail_(std::make_shared<Mail>()) {
   session.address = "127.0.0.1:50000";
   session.local_address = "127.0.0.1:6379";
   session.connected_at = instance.clock.now();
@@ -137,14 +139,19 @@ std::string TestClient::raw(const std::vector<std::string>& args) {
   executor.execute(session, std::vector<std::string_view>(args.begin(), args.end()));
   instance_.journal.commit();
   while (session.state == engine::SessionState::kSuspended) {
+    const auto deadline = session.suspension->deadline();
     std::unique_lock lock(mail_->mutex);
-    if (!mail_->arrived.wait_for(lock, std::chrono::minutes(1),
-                                 [&] { return !mail_->tasks.empty(); })) {
-      throw std::runtime_error(args.front() + " never replied");
+    const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    if (!mail_->arrived.wait_until(lock, deadline.value_or(give_up_at),
+                                   [&] { return !mail_->tasks.empty(); })) {
+      if (!deadline) throw std::runtime_error(args.front() + " never replied");
+      lock.unlock();
+      session.suspension->time_out();
+      continue;
     }
-    const auto tasks = std::exchange(mail_->tasks, {});
+    auto tasks = std::exchange(mail_->tasks, {});
     lock.unlock();
-    for (const auto& task : tasks) session.run_task(task);
+    for (auto& task : tasks) task(session);
   }
   return take_output();
 }
@@ -157,9 +164,9 @@ void TestClient::feed(std::string_view records) {
 
 std::string TestClient::poll() {
   std::unique_lock lock(mail_->mutex);
-  const auto tasks = std::exchange(mail_->tasks, {});
+  auto tasks = std::exchange(mail_->tasks, {});
   lock.unlock();
-  for (const auto& task : tasks) session.run_task(task);
+  for (auto& task : tasks) task(session);
   return render_replies(take_output());
 }
 

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "cardis/base/clock.h"
+#include "cardis/commands/host.h"
 #include "cardis/config/config.h"
 #include "cardis/engine/executor.h"
-#include "cardis/engine/instance.h"
+#include "cardis/housekeeping/housekeeper.h"
 
 namespace cardis::testing {
 
@@ -24,7 +25,7 @@ struct TestInstance {
 
   ManualClock clock{kStart};
   config::Config config;
-  engine::Instance instance;
+  commands::Host instance;
 
  private:
   struct MemoryFeed;
@@ -53,6 +54,7 @@ class TestClient {
   /// Runs what other threads have posted, and returns any replies that this wrote.
   std::string poll();
 
+  housekeeping::Housekeeper housekeeper;
   engine::Executor executor;
   engine::Session session;
 

@@ -72,4 +72,26 @@ class Config {
   std::shared_ptr<const Settings> current_;
 };
 
+/// One thread's copy of the settings, which costs next to nothing to keep current.
+class CachedSettings {
+ public:
+  explicit CachedSettings(const Config& config) : config_(config) { refresh(); }
+
+  /// Takes up any change, which ends the life of earlier references.
+  const Settings& refresh() {
+    if (const std::uint64_t version = config_.version(); version != version_) [[unlikely]] {
+      version_ = version;
+      settings_ = config_.current();
+    }
+    return *settings_;
+  }
+  const Settings& operator*() const { return *settings_; }
+  const Settings* operator->() const { return settings_.get(); }
+
+ private:
+  const Config& config_;
+  std::uint64_t version_ = 0;
+  std::shared_ptr<const Settings> settings_;
+};
+
 }  // namespace cardis::config

@@ -10,14 +10,14 @@
 #include "cardis/engine/arguments.h"
 #include "cardis/engine/command.h"
 #include "cardis/engine/error.h"
+#include "cardis/engine/session.h"
+#include "cardis/engine/workspace.h"
 #include "cardis/resp/writer.h"
 #include "cardis/store/transaction.h"
 
 namespace cardis::engine {
 
-class Executor;
-struct Instance;
-struct Session;
+class Invoker;
 
 /// A key that holds a `Type`, or, if false, a missing one.
 template <class Type>
@@ -32,11 +32,23 @@ struct Found {
 
 /// Everything a handler works with. Its keys are locked and time stands still.
 ///
-/// A handler writes exactly one reply, or throws CommandError or InvalidInput, which replaces
-/// whatever it had written. It validates before it changes anything. If it changed a key, the
-/// request goes to the log as it came, unless the handler calls log_as().
+/// A handler writes exactly one reply, or leaves that for later with Session::suspend(), or throws
+/// CommandError or InvalidInput, which replaces whatever it had written. It validates before it
+/// changes anything. If it changed a key, the request goes to the log as it came, unless the
+/// handler calls log_as().
 class Call {
  public:
+  Call(Invoker& invoker, Workspace& workspace, Session& caller, const Command& row, Args words)
+      : command(row),
+        args(words, row.name_words()),
+        txn(workspace.txn),
+        reply(caller.reply),
+        settings(*workspace.settings),
+        session(caller),
+        instance(workspace.instance),
+        invoker_(invoker),
+        workspace_(workspace) {}
+
   const Command& command;
   Arguments args;
   store::Transaction& txn;
@@ -44,7 +56,6 @@ class Call {
   const config::Settings& settings;
   Session& session;
   Instance& instance;
-  Executor& executor;
 
   /// Throws WRONGTYPE if the key holds something else.
   template <class Type>
@@ -75,13 +86,21 @@ class Call {
   }
 
   /// Whether this call's changes will be logged: a way to skip preparing a costly log_as().
-  bool logging() const;
+  bool logging() const { return instance.journal.recording(); }
   /// Logs `record` in place of the request, for commands whose effect depends on the clock, chance
   /// or configuration. Several calls log several commands, which replay atomically.
-  void log_as(Args record);
+  void log_as(Args record) { workspace_.substitute(record); }
   void log_as(std::initializer_list<std::string_view> record) {
     log_as(Args(record.begin(), record.size()));
   }
+
+  /// For EXEC: runs the session's queue, whose commands write one reply each. They may replace the
+  /// settings that this call refers to.
+  void run_queued_commands();
+
+ private:
+  Invoker& invoker_;
+  Workspace& workspace_;
 };
 
 }  // namespace cardis::engine

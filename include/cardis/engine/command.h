@@ -72,6 +72,8 @@ struct Command {
   bool is_subcommand = false;
   std::span<const Command> subcommands;
 
+  /// How many of a request's words name the command.
+  std::size_t name_words() const { return is_subcommand ? 2 : 1; }
   bool has(Flags any) const { return (flags & any) != 0; }
   bool accepts(std::size_t count) const {
     const auto given = static_cast<std::int64_t>(count);

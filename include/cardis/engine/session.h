@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -10,21 +11,14 @@
 #include "cardis/base/clock.h"
 #include "cardis/base/relaxed.h"
 #include "cardis/engine/command_queue.h"
+#include "cardis/engine/suspension.h"
+#include "cardis/net/stream.h"
 #include "cardis/resp/writer.h"
-#include "cardis/store/watcher.h"
-
-namespace cardis::replication {
-struct Peer;
-}
+#include "cardis/store/transaction.h"
 
 namespace cardis::engine {
 
 class Subscriber;
-struct Session;
-
-/// Runs a task on a session's own thread, between commands; its replies and state are then acted
-/// on. It can be copied and called from any thread, and does nothing once the session has ended.
-using Mailbox = std::function<void(std::function<void(Session&)>)>;
 
 /// Where a session's commands come from.
 enum class Origin : std::uint8_t {
@@ -37,9 +31,11 @@ enum class Origin : std::uint8_t {
 
 enum class SessionState : std::uint8_t {
   kRunning,
-  /// The last command has yet to be answered. A mailbox task writes the reply and resumes.
+  /// The last command has yet to be answered: see Session::suspend().
   kSuspended,
-  /// Close once the replies so far have been sent.
+  /// The next request cannot run just now. Whoever runs the session offers it again shortly.
+  kParked,
+  /// Close once the replies so far have been sent, or pass the connection to the `successor`.
   kClosing,
   /// Close now.
   kKilled,
@@ -68,10 +64,16 @@ struct Session {
   store::Watcher watcher;
   /// The log position that must be committed before the replies so far may be sent.
   std::uint64_t observed = 0;
-  /// The latest error reply, also from inside EXEC, for callers that do not read `reply`.
-  std::string last_error;
+  /// If set, it is told of each error reply, inside EXEC too.
+  std::function<void(std::string_view message)> on_error;
   /// If set, it runs in place of each command's handler, inside EXEC too.
   std::function<void(Call&)> interceptor;
+
+  std::optional<Suspension> suspension;
+  /// Takes over the connection, and any input that has not run, when the session has closed.
+  std::move_only_function<void(const Session& ended, net::Stream, Buffer input)> successor;
+  /// What a would-be replica has said about itself. The engine does not look inside.
+  std::any introduction;
 
   // Set before the session joins the Clients, and constant from then on.
   std::uint64_t id = 0;
@@ -89,6 +91,10 @@ struct Session {
   };
   mutable std::mutex labels_mutex;
   Labels labels;
+  Labels copy_labels() const {
+    const std::lock_guard lock(labels_mutex);
+    return labels;
+  }
 
   /// A copy that any thread may read, refreshed after each batch of commands.
   struct Status {
@@ -109,11 +115,9 @@ struct Session {
   };
   Status status;
 
-  // Other threads reach the fields above through these, so they come last and go first.
-  /// Null unless it is subscribed to a channel.
+  /// Null unless it is subscribed to a channel. Other threads reach the fields above through it, so
+  /// it comes last and goes first.
   std::shared_ptr<Subscriber> subscriber;
-  /// Null until it uses a replication command.
-  std::shared_ptr<replication::Peer> peer;
   /// Whether messages take the place of replies, so that only a few commands may run.
   bool is_listening() const { return subscriber && reply.protocol() == 2; }
 
@@ -122,8 +126,13 @@ struct Session {
 
   /// Ends a command whose reply began at that size of `reply`, dropping it if the client asked.
   void apply_reply_mode(std::size_t reply_start);
-  /// Runs a task from the mailbox.
-  void run_task(const std::function<void(Session&)>& task);
+
+  /// Runs none of the session's requests until the ticket is used, and serves other sessions
+  /// meanwhile. A handler calls it in place of replying. Inside EXEC the handler must reply all the
+  /// same, and the wait follows the transaction.
+  Ticket suspend(std::optional<Timeout> timeout = std::nullopt);
+  /// Leaves MULTI and drops the watches.
+  void discard_transaction(store::Transaction& txn);
 };
 
 }  // namespace cardis::engine

@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "cardis/base/adaptive_mutex.h"
 #include "cardis/base/buffer.h"
-#include "cardis/base/spin_mutex.h"
 
 namespace cardis::journal {
 
@@ -130,7 +131,7 @@ class Journal {
   std::atomic<bool> sync_each_commit_{false};
   std::atomic<std::size_t> refuse_from_{kUnlimited};  ///< Writes this large are refused at once.
 
-  alignas(64) SpinMutex append_mutex_;  ///< Taken after commit_mutex_, and never held over I/O.
+  alignas(64) AdaptiveMutex append_mutex_;  ///< Taken after commit_mutex_, and never held over I/O.
   int selected_db_ = kNoDatabase;
   std::atomic<Position> appended_{0};
   Buffer pending_;
@@ -142,7 +143,7 @@ class Journal {
   alignas(64) std::atomic<Position> committed_{0};
   std::atomic<Position> admit_limit_{kUnlimited};
 
-  alignas(64) mutable SpinMutex commit_mutex_;
+  alignas(64) mutable std::mutex commit_mutex_;  ///< Held over I/O.
   std::vector<Batch> unwritten_;
   Buffer spare_;
   Position written_ = 0;
@@ -153,7 +154,7 @@ class Journal {
   std::string room_failure_;
   std::size_t no_room_from_ = kUnlimited;  ///< The smallest write that room_failure_ applies to.
 
-  mutable SpinMutex failure_mutex_;
+  mutable AdaptiveMutex failure_mutex_;
   // Written with commit_mutex_ held too.
   std::string failure_;
   std::string hold_error_;

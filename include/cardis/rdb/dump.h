@@ -14,8 +14,6 @@ void dump(Buffer& out, const types::Value& value);
 /// Reads a payload made by Cardis, Redis or Valkey. Throws InvalidInput with RESTORE's error text.
 types::Value restore(std::string_view payload);
 
-/// Whether a payload is of a type that Redis and Cardis share.
-bool holds_string_or_set(std::string_view payload);
 /// Whether Redis and Valkey both read the version of a payload that restore() has accepted.
 bool is_portable(std::string_view payload);
 

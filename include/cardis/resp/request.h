@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "cardis/base/buffer.h"
 
@@ -27,5 +28,17 @@ void append_command(Buffer& out, Args args);
 inline void append_command(Buffer& out, std::initializer_list<std::string_view> args) {
   append_command(out, Args(args.begin(), args.size()));
 }
+
+/// A request that holds its own bytes.
+class OwnedRequest {
+ public:
+  explicit OwnedRequest(Args args);
+
+  Request get() const { return {args_, wire_.view(), wire_.size()}; }
+
+ private:
+  Buffer wire_;
+  std::vector<std::string_view> args_;
+};
 
 }  // namespace cardis::resp

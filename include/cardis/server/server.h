@@ -18,7 +18,7 @@ struct Hooks {
 /// Serves an instance over TCP and Unix sockets, on `io-threads` event loops.
 class Server {
  public:
-  /// Starts listening, and sets the instance's `stop_serving`. Throws if an address cannot be had.
+  /// Starts listening. Throws if an address cannot be had.
   explicit Server(engine::Instance& instance, Hooks hooks = {});
   ~Server();
 

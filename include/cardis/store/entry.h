@@ -46,10 +46,10 @@ class Entry {
   std::size_t memory_usage() const;
 
  private:
-  friend class Compactor;
   friend class Snapshot;
   friend class Table;
   friend class Transaction;
+  friend class Transactor;
 
   static constexpr Millis kUseTick = 10;
   static std::uint32_t use_tick(Millis now) { return static_cast<std::uint32_t>(now / kUseTick); }

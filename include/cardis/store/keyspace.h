@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "cardis/base/spin_mutex.h"
+#include "cardis/base/adaptive_mutex.h"
 #include "cardis/store/key.h"
 #include "cardis/store/reclaimer.h"
 #include "cardis/store/table.h"
@@ -27,6 +27,11 @@ class Keyspace {
 
   int database_count() const { return static_cast<int>(tables_.size() / kStripeCount); }
 
+  /// False only if the database has never held a key.
+  bool is_used(int db) const {
+    return ((used_databases_.load(std::memory_order_relaxed) >> (db % 64)) & 1) != 0;
+  }
+
   struct Counts {
     std::size_t keys = 0;
     std::size_t keys_with_deadline = 0;
@@ -41,20 +46,23 @@ class Keyspace {
   std::size_t snapshot_backlog() const { return snapshot_backlog_.load(std::memory_order_relaxed); }
 
  private:
-  friend class Compactor;
   friend class Prefetcher;
   friend class Snapshot;
   friend class StripeLocks;
   friend class Transaction;
+  friend class Transactor;
 
   struct alignas(32) Stripe {
-    SpinMutex mutex;
+    AdaptiveMutex mutex;
     /// The log position of the last write made under this lock.
     std::uint64_t stamp = 0;
     /// Null while nobody watches a key here.
     std::unique_ptr<WatchIndex> watches;
   };
 
+  void mark_used(int db) {
+    if (!is_used(db)) used_databases_.fetch_or(std::uint64_t{1} << (db % 64));
+  }
   Table& table(int db, std::size_t stripe) {
     return tables_[static_cast<std::size_t>(db) * kStripeCount + stripe];
   }

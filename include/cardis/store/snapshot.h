@@ -43,6 +43,7 @@ class Snapshot {
 
  private:
   friend class Transaction;
+  friend class Transactor;
 
   /// A flushed database, which nobody else touches any more.
   struct Orphan {

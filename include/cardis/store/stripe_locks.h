@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <flat_map>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cardis/base/function_ref.h"
@@ -13,6 +17,13 @@
 
 namespace cardis::store {
 
+/// A stripe stayed locked by others for longer than an impatient thread waits.
+struct StripeBusy : std::exception {
+  explicit StripeBusy(std::size_t index) : stripe(index) {}
+
+  std::size_t stripe;
+};
+
 /// The stripes that one thread holds. Keys are declared first and then locked together in stripe
 /// order, which rules out deadlock.
 class StripeLocks {
@@ -20,6 +31,12 @@ class StripeLocks {
   explicit StripeLocks(Keyspace& keyspace) : keyspace_(keyspace) {}
   StripeLocks(const StripeLocks&) = delete;
   ~StripeLocks() { release(); }
+
+  /// An impatient thread, such as an event loop's, waits only a moment for a stripe. It then lets
+  /// go of all that it holds, and throws StripeBusy.
+  void set_impatient(bool impatient) { impatient_ = impatient; }
+  /// Whether a lock had to be waited for since the last call, so that time may have passed.
+  bool take_waited() { return waited_ && std::exchange(waited_, false); }
 
   void declare(std::uint32_t stripe) {
     if (wanted_.empty() || wanted_.back() != stripe) wanted_.push_back(stripe);
@@ -61,6 +78,7 @@ class StripeLocks {
 
   void switch_to(std::uint32_t stripe);
   void lock(std::uint32_t index);
+  void await(std::size_t index, bool shared);
 
   Keyspace& keyspace_;
   std::vector<std::uint32_t> wanted_;
@@ -68,7 +86,11 @@ class StripeLocks {
   std::uint64_t observed_ = 0;
   int reuses_left_ = 0;
   bool shared_ = false;
+  bool impatient_ = false;
+  bool waited_ = false;
   std::array<bool, kStripeCount> is_held_{};
+  /// When each stripe was last given up on. Many clients may want it, and only one should wait.
+  std::flat_map<std::size_t, std::chrono::steady_clock::time_point> found_busy_;
 };
 
 }  // namespace cardis::store

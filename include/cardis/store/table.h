@@ -59,8 +59,8 @@ class Table {
   /// at `from`, and returns where to go on. `visit` must not insert or extract.
   std::uint64_t scan(std::uint64_t from, std::size_t slots, FunctionRef<void(Entry&)> visit) const;
 
-  /// Some entry, one with a deadline if `volatile_only`; null if there is none.
-  const Entry* sample(bool volatile_only) const;
+  /// Some entry that is `eligible`, and has a deadline if `volatile_only`; null if there is none.
+  const Entry* sample(bool volatile_only, FunctionRef<bool(const Entry&)> eligible) const;
 
   /// Appends the expired entries, which the caller must then extract.
   void collect_expired(Millis now, std::vector<const Entry*>& expired);

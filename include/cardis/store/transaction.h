@@ -10,7 +10,6 @@
 
 #include "cardis/base/clock.h"
 #include "cardis/base/function_ref.h"
-#include "cardis/config/settings.h"
 #include "cardis/store/entry.h"
 #include "cardis/store/keyspace.h"
 #include "cardis/store/stripe_locks.h"
@@ -26,9 +25,12 @@ enum class Mode : std::uint8_t {
   /// Nothing may change, because other threads hold the locks too. Finding an expired key throws
   /// MustNotShare: it has to go, or a thread whose time is behind could still revive it.
   kShared,
-  /// Applying a log or a primary's stream, which says when a key expires. None does by itself.
-  kReplay,
+  /// Keys are found even after their deadline. A log or a primary's stream says when each goes.
+  kNeverExpire,
 };
+
+/// A cursor is a stripe and a position in it: 43 bits, which even JavaScript's numbers hold.
+constexpr std::uint64_t kCursorEnd = kStripeCount * Table::kEnd;
 
 struct MustNotShare : std::exception {};
 
@@ -37,26 +39,29 @@ struct QualifiedKey {
   std::string name;
 };
 
-/// One thread's access to the keyspace, at one frozen time and under the locks of declared keys.
-/// Its methods are the only ways to change a key. They preserve the old value for a running
-/// snapshot, disturb watchers, count memory and note the change, so that their callers need not.
+/// What has happened in a Transaction since this was last cleared.
+struct Effects {
+  std::size_t changes = 0;
+  std::size_t hits = 0;
+  std::size_t misses = 0;
+  /// Keys removed because they had expired. These do not count as changes.
+  std::vector<QualifiedKey> expired;
+};
+
+/// A command's access to the keyspace, at one frozen time and under the locks of its keys. Its
+/// methods are the only ways to change a key. They preserve the old value for a running snapshot,
+/// disturb watchers, count memory and note the change, so that their callers need not.
 ///
-/// A thread keeps one and reuses it: declare(), begin(), commands, then release() before it waits
-/// for anything. Entries are valid until they are removed or the next begin(). Touching a key that
-/// was not declared is a bug, and throws std::logic_error.
+/// Entries are valid until they are removed or the command ends. Touching a key that was not
+/// declared is a bug, and throws std::logic_error. Whoever runs the commands holds a Transactor.
 class Transaction {
  public:
-  explicit Transaction(Keyspace& keyspace) : keyspace_(keyspace), locks_(keyspace) {}
-  ~Transaction() { release(); }
-
-  // For commands -------------------------------------------------------------------------------
+  Transaction(const Transaction&) = delete;
 
   Millis now() const { return now_; }
-  /// From now on find() leaves the time of last use alone, so that eviction ignores these reads.
-  void stop_marking_use() { marks_use_ = false; }
-  bool writable() const { return mode_ == Mode::kWritable || mode_ == Mode::kReplay; }
-  /// Whether a key given this deadline should be deleted instead. Never so during replay.
-  bool is_due(Millis deadline) const { return mode_ != Mode::kReplay && deadline <= now_; }
+  bool writable() const { return mode_ == Mode::kWritable || mode_ == Mode::kNeverExpire; }
+  /// Whether a key given this deadline should be deleted instead. Never so in kNeverExpire.
+  bool is_due(Millis deadline) const { return mode_ != Mode::kNeverExpire && deadline <= now_; }
 
   int db() const { return db_; }
   /// Chooses the database for the calls that follow. Entries belong to the one they were found in.
@@ -65,7 +70,9 @@ class Transaction {
   /// Null if the key is missing or expired.
   const Entry* find(std::string_view key);
   /// As find(), but does not count as a use of the key.
-  const Entry* peek(std::string_view key);
+  const Entry* inspect(std::string_view key);
+  /// As inspect(), but does not count as a hit or a miss either.
+  const Entry* peek(std::string_view key) { return lookup(key); }
 
   /// Call it only once the value is certain to change. The reference lasts for this command.
   types::Value& edit(const Entry& entry);
@@ -85,15 +92,8 @@ class Transaction {
                      FunctionRef<void(const Entry&)> visit);
   std::optional<std::string> random_key();
 
-  // These need all stripes.
-
-  /// Empties a database. Its memory is freed in the background.
+  /// Empties a database, and needs all stripes. Its memory is freed in the background.
   void flush(int db);
-  /// Sizes the tables of the selected database for about this many keys.
-  void reserve(std::size_t keys);
-  /// Replaces all data with that of `loaded`, which is left empty. No other thread may be using
-  /// it, and no snapshot may have been taken of it.
-  void replace_all(Keyspace& loaded);
 
   void watch(Watcher& watcher, std::string_view name);
   /// Whether a watched key has changed or expired. Needs the watched keys' stripes.
@@ -101,69 +101,13 @@ class Transaction {
   /// Needs the watched keys' stripes, or none.
   void unwatch(Watcher& watcher);
 
-  // For whoever runs the commands --------------------------------------------------------------
-
-  void declare(std::string_view key) { declare(hash(key)); }
-  void declare(const Key& key) {
-    know(key);
-    locks_.declare(key.stripe);
-  }
-  /// Spares the next lookup of this very view from hashing it again.
-  void know(const Key& key) { declared_ = key; }
-  void declare_all() {
-    declared_ = {};
-    locks_.declare_all();
-  }
-
-  /// Locks the declared keys. Their names must stay in place until the next begin().
-  void begin(Millis now, Mode mode = Mode::kWritable) {
-    settle();
-    locks_.acquire(mode == Mode::kShared);
-    recent_.entry = nullptr;
-    now_ = now;
-    mode_ = mode;
-  }
-  /// As declare() and begin(), for a lone key that is not shared. It keeps a lock that it has.
-  void begin(const Key& key, Millis now, Mode mode) {
-    settle();
-    know(key);
-    if (!locks_.acquire_only(key.stripe)) recent_.entry = nullptr;
-    now_ = now;
-    mode_ = mode;
-  }
-  void forbid_changes() { mode_ = Mode::kReadOnly; }
-  void release();
-  StripeLocks& locks() { return locks_; }
-
-  /// What has happened since the caller last cleared it.
-  struct Effects {
-    std::size_t changes = 0;
-    std::size_t hits = 0;
-    std::size_t misses = 0;
-    /// Keys removed because they had expired. These do not count as changes.
-    std::vector<QualifiedKey> expired;
-  };
-  Effects& effects() { return effects_; }
-  /// Counts the memory of edited values. Call it after each command.
-  void settle() {
-    if (!edits_.empty()) settle_edits();
-  }
-
-  /// Whether the data, with this thread's latest changes, takes more than `bytes`.
-  bool memory_exceeds(std::size_t bytes);
-
-  /// False only if the database has never held a key. Needs no lock.
-  bool is_used(int db) const;
-  /// Whether any database has keys in `stripe` that may have expired. Needs no lock.
-  bool sweep_due(std::size_t stripe, Millis now) const;
-  /// Removes the expired keys of a declared stripe, in every database.
-  void sweep(std::size_t stripe);
-
-  /// The key that `policy` likes least among `samples` random ones. Needs no stripes held.
-  std::optional<QualifiedKey> choose_victim(config::EvictionPolicy policy, std::size_t samples,
-                                            Millis now);
+ protected:
+  explicit Transaction(Keyspace& keyspace) : keyspace_(keyspace), locks_(keyspace) {}
+  ~Transaction() = default;
 
  private:
+  friend class Transactor;
+
   struct Edit {
     const Entry* entry;
     Table* table;
@@ -196,9 +140,11 @@ class Transaction {
   void disturb_watchers(const Key& key);
   void disturb_all_watchers(int db);
   void charge(Table& table, std::ptrdiff_t bytes);
+  void settle() {
+    if (!edits_.empty()) settle_edits();
+  }
   void settle_edits();
   void publish_memory();
-  void mark_used(int db);
 
   Keyspace& keyspace_;
   StripeLocks locks_;

@@ -16,6 +16,7 @@ enum class Kind : std::uint8_t {
   kDictionary,
   kBloom,
 };
+constexpr std::size_t kKindCount = 7;
 
 /// What the keyspace needs from every value type other than strings. Each final subclass also
 /// declares `static constexpr Kind kKind`. Several threads may call const methods at once.

@@ -8,13 +8,6 @@
 
 namespace cardis::commands {
 
-/// Looks at a key without marking it as used. The lookup still counts as a hit or a miss.
-inline const store::Entry* inspect_key(Call& call, std::string_view key) {
-  const store::Entry* entry = call.txn.peek(key);
-  ++(entry != nullptr ? call.txn.effects().hits : call.txn.effects().misses);
-  return entry;
-}
-
 inline int take_database(Call& call) {
   const std::int64_t db = call.args.take_integer();
   if (!std::in_range<int>(db)) {

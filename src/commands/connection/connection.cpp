@@ -2,7 +2,6 @@
 #include <format>
 #include <optional>
 
-#include "cardis/engine/executor.h"
 #include "commands/arguments/key_arguments.h"
 #include "commands/connection/identity.h"
 #include "commands/family.h"
@@ -124,7 +123,7 @@ void quit(Call& call) {
 
 void reset(Call& call) {
   Session& session = call.session;
-  call.executor.reset(session);
+  session.discard_transaction(call.txn);
   session.subscriber.reset();
   session.db = 0;
   session.authenticated = call.settings.requirepass.empty();

@@ -3,9 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cardis/engine/instance.h"
-#include "cardis/replication/node.h"
-#include "commands/family.h"
+#include "commands/host.h"
 
 namespace cardis::commands::pubsub {
 namespace {
@@ -20,9 +18,6 @@ void confirm(Call& call, std::optional<std::string_view> channel) {
 
 void subscribe(Call& call) {
   Session& session = call.session;
-  if (session.status.kind == ClientKind::kReplica) {
-    throw CommandError("ERR a replica's connection cannot subscribe");
-  }
   if (!session.subscriber) {
     session.subscriber = std::make_shared<Subscriber>(call.instance.channels, session);
   }
@@ -50,7 +45,8 @@ void unsubscribe(Call& call) {
 void publish(Call& call) {
   const std::string_view channel = call.args.take();
   call.reply.integer(call.instance.channels.publish(channel, call.args.take()));
-  if (auto* node = call.instance.replication) node->propagate(call.session, call.args.all());
+  if (call.session.origin != Origin::kClient) return;
+  if (auto* node = host_of(call).replication) node->propagate(call.session, call.args.all());
 }
 
 constexpr Command kRows[] = {

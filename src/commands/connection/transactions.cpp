@@ -1,4 +1,3 @@
-#include "cardis/engine/executor.h"
 #include "commands/family.h"
 
 namespace cardis::commands::transactions {
@@ -24,14 +23,14 @@ void exec(Call& call) {
     call.reply.null_array();
   } else {
     call.reply.array(session.queue.size());
-    call.executor.run_queue(session);
+    call.run_queued_commands();
   }
   session.queue.close();
 }
 
 void discard(Call& call) {
   if (!call.session.queue.is_open()) throw CommandError("ERR DISCARD without MULTI");
-  call.executor.reset(call.session);
+  call.session.discard_transaction(call.txn);
   call.reply.ok();
 }
 

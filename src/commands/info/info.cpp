@@ -103,12 +103,12 @@ void write_clients(Call& call, InfoWriter& out) {
 
 void write_memory(Call& call, InfoWriter& out) {
   const Instance& instance = call.instance;
-  const std::size_t used = used_memory(instance);
+  const std::size_t used = instance.used_memory();
   const std::size_t resident = resident_bytes();
   constexpr std::array<std::string_view, 1> kPolicy = {"maxmemory-policy"};
   write_bytes(out, "used_memory", used);
   write_bytes(out, "used_memory_rss", resident);
-  write_bytes(out, "used_memory_peak", std::max(used, instance.trends.figures().peak_memory));
+  write_bytes(out, "used_memory_peak", std::max(used, instance.sampler.figures().peak_memory));
   out.field("used_memory_dataset", instance.keyspace.memory_usage());
   write_bytes(out, "total_system_memory",
               static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) * page_size());
@@ -120,28 +120,26 @@ void write_memory(Call& call, InfoWriter& out) {
 }
 
 void write_stats(Call& call, InfoWriter& out) {
-  Counters totals = call.instance.stats.totals();
-  const auto total = [&](std::string_view name, Counter counter) {
-    out.field(name, totals[counter].get());
-  };
-  const Trends::Figures rates = call.instance.trends.figures();
-  total("total_connections_received", Counter::kConnectionsReceived);
+  statistics::Tally totals = call.instance.stats.totals();
+  const auto total = [&](std::string_view name, Stat stat) { out.field(name, totals[stat].get()); };
+  const statistics::Sampler::Figures rates = call.instance.sampler.figures();
+  total("total_connections_received", Stat::kConnectionsReceived);
   out.field("total_commands_processed", call.instance.stats.total_commands());
   out.field("instantaneous_ops_per_sec", static_cast<std::uint64_t>(rates.commands));
-  total("total_net_input_bytes", Counter::kInputBytes);
-  total("total_net_output_bytes", Counter::kOutputBytes);
+  total("total_net_input_bytes", Stat::kInputBytes);
+  total("total_net_output_bytes", Stat::kOutputBytes);
   out.field("instantaneous_input_kbps", two_decimals(rates.input_bytes / 1024));
   out.field("instantaneous_output_kbps", two_decimals(rates.output_bytes / 1024));
-  total("rejected_connections", Counter::kConnectionsRejected);
-  total("expired_keys", Counter::kExpiredKeys);
-  total("evicted_keys", Counter::kEvictedKeys);
-  total("keyspace_hits", Counter::kKeyspaceHits);
-  total("keyspace_misses", Counter::kKeyspaceMisses);
+  total("rejected_connections", Stat::kConnectionsRejected);
+  total("expired_keys", Stat::kExpiredKeys);
+  total("evicted_keys", Stat::kEvictedKeys);
+  total("keyspace_hits", Stat::kKeyspaceHits);
+  total("keyspace_misses", Stat::kKeyspaceMisses);
   out.field("pubsub_channels", call.instance.channels.size());
   write_sync_stats(call, out);
-  total("total_error_replies", Counter::kErrorReplies);
-  total("client_query_buffer_limit_disconnections", Counter::kInputLimitDisconnections);
-  total("client_output_buffer_limit_disconnections", Counter::kOutputLimitDisconnections);
+  total("total_error_replies", Stat::kErrorReplies);
+  total("client_query_buffer_limit_disconnections", Stat::kInputLimitDisconnections);
+  total("client_output_buffer_limit_disconnections", Stat::kOutputLimitDisconnections);
 }
 
 void write_cpu(Call&, InfoWriter& out) {
@@ -155,16 +153,16 @@ void write_cpu(Call&, InfoWriter& out) {
 }
 
 void write_commandstats(Call& call, InfoWriter& out) {
-  Counters totals = call.instance.stats.totals();
+  statistics::Tally totals = call.instance.stats.totals();
   for (const Command& row : call.instance.commands.rows()) {
-    const std::uint64_t calls = totals.of(row, CommandCounter::kCalls);
-    const std::uint64_t rejected = totals.of(row, CommandCounter::kRejected);
-    const std::uint64_t nanoseconds = totals.of(row, CommandCounter::kNanoseconds);
+    const std::uint64_t calls = totals[row.id, CommandStat::kCalls];
+    const std::uint64_t rejected = totals[row.id, CommandStat::kRejected];
+    const std::uint64_t nanoseconds = totals[row.id, CommandStat::kNanoseconds];
     if (calls == 0 && rejected == 0) continue;
     out.field(std::format("cmdstat_{}", row.name),
               std::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}",
                           calls, nanoseconds / 1000, ratio(nanoseconds, calls) / 1000, rejected,
-                          totals.of(row, CommandCounter::kFailed).get()));
+                          totals[row.id, CommandStat::kFailed].get()));
   }
 }
 

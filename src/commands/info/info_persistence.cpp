@@ -1,23 +1,23 @@
-#include "cardis/engine/instance.h"
-#include "cardis/engine/persistence.h"
+#include "commands/host.h"
 #include "commands/info/info.h"
 
 namespace cardis::commands::info {
 
 void write_persistence(Call& call, InfoWriter& out) {
+  using persistence::Persistence;
   out.field("loading", false);  // Clients are served only once the data is loaded.
-  if (call.instance.persistence == nullptr) return;
-  const Persistence::Status status = call.instance.persistence->status();
+  if (host_of(call).persistence == nullptr) return;
+  const Persistence::Status status = host_of(call).persistence->status();
   const auto seconds = [](Millis duration) { return duration < 0 ? -1 : duration / 1000; };
-  const auto seconds_running = [&](const Persistence::History& history) {
-    return history.running_since < 0 ? -1 : seconds(call.txn.now() - history.running_since);
+  const auto seconds_running = [&](const Persistence::JobRecord& record) {
+    return record.running_since < 0 ? -1 : seconds(call.txn.now() - record.running_since);
   };
   const auto outcome = [&](const std::string& name, const std::string& failure) {
     out.field(name + "_status", failure.empty() ? "ok" : "err");
     if (!failure.empty()) out.field(name + "_error", failure);
   };
 
-  const Persistence::History& saves = status.saves;
+  const Persistence::JobRecord& saves = status.saves;
   out.field("rdb_changes_since_last_save", status.unsaved_changes);
   out.field("rdb_bgsave_in_progress", saves.pending > 0);
   out.field("rdb_last_save_time", seconds(saves.last_success));
@@ -27,7 +27,7 @@ void write_persistence(Call& call, InfoWriter& out) {
   out.field("rdb_saves", saves.successes);
 
   // Whoever turns the log on polls these until both are 0, so one is 1 until the log is complete.
-  const Persistence::History& rewrites = status.rewrites;
+  const Persistence::JobRecord& rewrites = status.rewrites;
   const bool incomplete = call.settings.appendonly && !status.logging;
   const bool rewriting = rewrites.pending > 0 || (incomplete && rewrites.failure.empty());
   out.field("aof_enabled", call.settings.appendonly);

@@ -2,7 +2,7 @@
 #include <array>
 #include <format>
 
-#include "cardis/replication/node.h"
+#include "commands/host.h"
 #include "commands/info/info.h"
 
 namespace cardis::commands::info {
@@ -11,7 +11,7 @@ namespace {
 using replication::LinkState;
 
 replication::Status replication_status(const Call& call) {
-  const replication::Node* node = call.instance.replication;
+  const replication::Node* node = host_of(call).replication;
   return node != nullptr ? node->status() : replication::Status();
 }
 

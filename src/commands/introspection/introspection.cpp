@@ -43,7 +43,8 @@ Names flags_of(const Command& command) {
   for (const auto& [flag, name] : kNames) {
     if (command.has(flag)) names.emplace_back(name);
   }
-  if (std::ranges::any_of(command.keys.specs(), &KeySpec::is_counted)) names.emplace_back("movablekeys");
+  if (std::ranges::any_of(command.keys.specs(), &KeySpec::is_counted))
+    names.emplace_back("movablekeys");
   return names;
 }
 

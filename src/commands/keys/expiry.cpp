@@ -61,7 +61,7 @@ void expire(Call& call) {
 
 template <TimeUnit kUnit>
 void report(Call& call) {
-  const store::Entry* entry = inspect_key(call, call.args.take());
+  const store::Entry* entry = call.txn.inspect(call.args.take());
   if (entry == nullptr) return call.reply.integer(-2);
   if (!entry->has_deadline()) return call.reply.integer(-1);
   const Millis time =

@@ -32,7 +32,7 @@ void del(Call& call) {
 
 void exists(Call& call) {
   std::size_t found = 0;
-  for (const std::string_view key : call.args.take_rest()) found += inspect_key(call, key) ? 1 : 0;
+  for (const std::string_view key : call.args.take_rest()) found += call.txn.inspect(key) ? 1 : 0;
   call.reply.integer(found);
 }
 
@@ -43,7 +43,7 @@ void touch(Call& call) {
 }
 
 void type(Call& call) {
-  const Entry* entry = inspect_key(call, call.args.take());
+  const Entry* entry = call.txn.inspect(call.args.take());
   call.reply.status(entry != nullptr ? entry->value().type_name() : "none");
 }
 
@@ -179,7 +179,7 @@ std::string_view encoding_of(const types::Value& value) {
 
 /// Replies null, and returns it, if the key is missing.
 const Entry* take_inspected_key(Call& call) {
-  const Entry* entry = inspect_key(call, call.args.take());
+  const Entry* entry = call.txn.inspect(call.args.take());
   if (entry == nullptr) call.reply.null();
   return entry;
 }

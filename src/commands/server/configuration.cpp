@@ -33,7 +33,7 @@ void rewrite(Call& call) {
 
 void resetstat(Call& call) {
   call.instance.stats.reset();
-  call.instance.trends.reset();
+  call.instance.sampler.reset();
   call.reply.ok();
 }
 

@@ -33,7 +33,7 @@ void slowlog_get(Call& call) {
   const auto records =
       call.instance.slow_log.latest(*count == -1 ? SIZE_MAX : static_cast<std::size_t>(*count));
   call.reply.array(records.size());
-  for (const SlowLog::Record& record : records) {
+  for (const statistics::SlowLog::Record& record : records) {
     call.reply.array(6);
     call.reply.integer(record.id);
     call.reply.integer(record.time / 1000);

@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "cardis/replication/node.h"
-#include "commands/family.h"
+#include "commands/host.h"
 
 namespace cardis::commands::replicas {
 namespace {
@@ -14,8 +13,8 @@ namespace {
 using replication::Node;
 
 Node& node_of(const Call& call) {
-  if (call.instance.replication == nullptr) throw CommandError("ERR replication is not running");
-  return *call.instance.replication;
+  if (host_of(call).replication == nullptr) throw CommandError("ERR replication is not running");
+  return *host_of(call).replication;
 }
 
 /// Hosts go into INFO, the log and the configuration file as they are.
@@ -41,19 +40,23 @@ std::optional<config::Endpoint> take_primary(Arguments& args) {
 /// The role changes on another thread, and the session waits for that. A transaction cannot, so
 /// there the reply comes at once, and the session waits after EXEC.
 void replicaof(Call& call) {
-  Session& session = call.session;
-  const bool replies_now = session.queue.is_open();
-  const auto resume = [replies_now](Session& waiting) {
-    if (waiting.state != SessionState::kSuspended) return;
-    if (!replies_now) waiting.reply.ok();
-    waiting.state = SessionState::kRunning;
-  };
-  const auto done = [mailbox = session.mailbox, resume] { mailbox(resume); };
-  if (!node_of(call).follow(take_primary(call.args), done)) {
+  Node& node = node_of(call);
+  const std::optional<config::Endpoint> primary = take_primary(call.args);
+  if (node.is_following(primary)) {
     return call.reply.status("OK Already connected to specified master");
   }
+  const bool replies_now = call.session.queue.is_open();
   if (replies_now) call.reply.ok();
-  if (session.state == SessionState::kRunning) session.state = SessionState::kSuspended;
+  node.follow(primary, [ticket = call.session.suspend(), replies_now] {
+    ticket.resume([replies_now](Session& session) {
+      if (!replies_now) session.reply.ok();
+    });
+  });
+}
+
+replication::Introduction& introduction_of(Session& session) {
+  if (!session.introduction.has_value()) session.introduction = replication::Introduction();
+  return std::any_cast<replication::Introduction&>(session.introduction);
 }
 
 void introduce(replication::Introduction& replica, std::string_view option,
@@ -78,36 +81,31 @@ void introduce(replication::Introduction& replica, std::string_view option,
 
 void replconf(Call& call) {
   if (call.args.remaining() % 2 != 0) throw syntax_error();
-  // Neither of these has a reply.
-  if (call.args.eat("getack")) return;
-  if (call.args.eat("ack")) {
-    return node_of(call).acknowledge(call.session, parse_integer(call.args.take()).value_or(0));
-  }
+  // These mean something only on a link, and have no reply.
+  if (call.args.eat("getack") || call.args.eat("ack")) return;
   while (!call.args.empty()) {
     const std::string_view option = call.args.take();
-    introduce(replication::peer_of(call.session).introduction, option, call.args.take());
+    introduce(introduction_of(call.session), option, call.args.take());
   }
   call.reply.ok();
 }
 
-void serve(Call& call, Node::Request request, const std::optional<replication::Point>& from) {
-  const Session& session = call.session;
-  if (session.status.kind == ClientKind::kReplica) return;
+void serve(Call& call, bool is_psync, std::optional<replication::Point> from) {
+  Session& session = call.session;
   if (!session.reply.buffer().empty() || session.subscriber) {
     throw CommandError("ERR SYNC and PSYNC are invalid with pending output");
   }
-  node_of(call).serve(call.session, request, from);
+  node_of(call).serve(session, {introduction_of(session), is_psync, std::move(from)});
 }
 
-void sync(Call& call) { serve(call, Node::Request::kSync, std::nullopt); }
+void sync(Call& call) { serve(call, false, std::nullopt); }
 
 void psync(Call& call) {
   const std::string id(call.args.take());
   // A replica names the first byte that it lacks, counting from 1.
   const std::int64_t offset = std::max<std::int64_t>(call.args.take_integer(), 0) - 1;
   call.args.expect_end();
-  serve(call, Node::Request::kPsync,
-        id == "?" ? std::nullopt : std::optional(replication::Point{id, offset}));
+  serve(call, true, id == "?" ? std::nullopt : std::optional(replication::Point{id, offset}));
 }
 
 void wait(Call& call) {
@@ -115,7 +113,6 @@ void wait(Call& call) {
   const auto timeout = parse_integer(call.args.take());
   if (!timeout) throw CommandError("ERR timeout is not an integer or out of range");
   if (*timeout < 0) throw CommandError("ERR timeout is negative");
-  if (call.session.status.kind == ClientKind::kReplica) return;
   node_of(call).wait(call.session, replicas, *timeout == 0 ? std::nullopt : timeout);
 }
 

@@ -4,10 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "cardis/commands/table.h"
+#include "cardis/commands/host.h"
 #include "cardis/config/command_line.h"
-#include "cardis/engine/inspection.h"
-#include "cardis/engine/instance.h"
+#include "cardis/persistence/inspection.h"
 
 namespace {
 
@@ -39,13 +38,13 @@ bool run(std::vector<const char*> words) {
   if (!startup.output.empty()) return print_line(startup.output), true;
 
   config::Config config(startup.settings);
-  engine::Instance instance(config, commands::table(), system_clock());
+  commands::Host instance(config, system_clock());
   const auto print = [](std::string_view line) { print_line(line); };
   if (destination) {
-    engine::salvage_directory(instance, local_file_system(), *destination, print);
+    persistence::salvage_directory(instance, local_file_system(), *destination, print);
     return true;
   }
-  const bool intact = engine::check_directory(instance, local_file_system(), print);
+  const bool intact = persistence::check_directory(instance, local_file_system(), print);
   if (intact) print_line("No damage found");
   return intact;
 }

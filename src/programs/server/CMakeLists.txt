@@ -1,5 +1,5 @@
 add_executable(cardis-server main.cpp)
-target_link_libraries(cardis-server PRIVATE cardis_commands cardis_server)
+target_link_libraries(cardis-server PRIVATE cardis_commands cardis_dashboard cardis_server)
 if(NOT CARDIS_SANITIZE) # the sanitizers bring allocators of their own
   find_package(mimalloc REQUIRED)
   target_link_libraries(cardis-server PRIVATE mimalloc)

@@ -6,10 +6,10 @@
 
 #include "cardis/base/log.h"
 #include "cardis/commands/counter_defaults.h"
-#include "cardis/commands/table.h"
+#include "cardis/commands/host.h"
 #include "cardis/config/command_line.h"
-#include "cardis/engine/instance.h"
-#include "cardis/engine/persistence.h"
+#include "cardis/dashboard/dashboard.h"
+#include "cardis/persistence/persistence.h"
 #include "cardis/replication/node.h"
 #include "cardis/server/process.h"
 #include "cardis/server/server.h"
@@ -47,19 +47,28 @@ void serve(const config::Startup& startup) {
   if (settings->daemonize) server::daemonize();
   server::ignore_write_signals();
 
-  engine::Instance instance(config, commands::table(), system_clock());
+  commands::Host host(config, system_clock());
   const auto stop_if_safe = [&] {
-    if (instance.persistence->prepare_to_stop()) instance.stop_serving();
+    host.persistence->prepare_to_stop(persistence::Persistence::FinalSave::kIfConfigured, false,
+                                      [&](bool may_stop) {
+                                        if (may_stop) host.stop_serving();
+                                      });
   };
-  server::Server server(instance, {.on_termination_signal = stop_if_safe, .trim_heap = trim_heap});
-  engine::Persistence persistence(instance);
-  std::optional<replication::Node> node(std::in_place, instance);
-  instance.stop_serving = [&] {
+  server::Server server(host, {.on_termination_signal = stop_if_safe, .trim_heap = trim_heap});
+  std::optional<dashboard::Dashboard> dashboard;
+  if (settings->http_port != 0) dashboard.emplace(host);
+  persistence::Persistence persistence(host);
+  std::optional<replication::Node> node(std::in_place, host, persistence);
+  host.persistence = &persistence;
+  host.replication = &*node;
+  host.stop_serving = [&] {
     node->flush();
     server.stop();
   };
   const server::PidFile pid_file(settings->pidfile);
+  if (dashboard) dashboard->start();
   server.run();
+  dashboard.reset();
   node.reset();  // A primary's stream is the last source of writes.
   if (!persistence.close()) throw std::runtime_error("the last writes could not be saved");
 }

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <expected>
+#include <string>
+
+#include "cardis/engine/session.h"
+#include "cardis/engine/workspace.h"
+
+namespace cardis::engine {
+
+/// Frees memory for a write when the data is above `maxmemory`.
+class RoomMaker {
+ public:
+  virtual ~RoomMaker() = default;
+
+  /// Returns whether a write of about `bytes` may go ahead. The thread holds no stripe. It may
+  /// throw store::StripeBusy, to be asked again shortly.
+  virtual bool make_room(std::size_t bytes) = 0;
+};
+
+/// Decides whether a command may run. It calls no handler and writes no reply.
+class Admission {
+ public:
+  /// Nothing, or the error reply.
+  using Verdict = std::expected<void, std::string>;
+
+  /// Without a `room_maker`, writes are refused above `maxmemory`.
+  Admission(Workspace& workspace, RoomMaker* room_maker)
+      : workspace_(workspace), room_maker_(room_maker) {}
+
+  /// Whether the session may use the command at all.
+  Verdict to_session(const Session& session, const Command& command) const {
+    if (session.authenticated && !session.is_listening()) [[likely]] {
+      return {};
+    }
+    return to_restricted_session(session, command);
+  }
+
+  /// Whether a request of `bytes` may join the session's transaction.
+  Verdict to_queue(const Session& session, const Command& command, std::size_t bytes);
+
+  /// The first half of admitting a client's request, before its keys are locked. It makes room in
+  /// memory and in the log.
+  Verdict before_locking(Flags flags, std::size_t bytes) {
+    if ((flags & kDenyOom) != 0 && !memory_has_room(bytes)) return out_of_memory();
+    log_has_room_ = workspace_.log_has_room(bytes);
+    return {};
+  }
+
+  /// The second half, under the locks. A read that is admitted while writes are not is forbidden to
+  /// change anything.
+  Verdict under_locks(const Session& session, Flags flags) {
+    if (log_has_room_ && may_write(session)) [[likely]] {
+      return {};
+    }
+    return without_writing(session, flags);
+  }
+
+ private:
+  static Verdict out_of_memory();
+
+  Verdict to_restricted_session(const Session& session, const Command& command) const;
+  Verdict without_writing(const Session& session, Flags flags);
+  bool memory_has_room(std::size_t bytes) {
+    return workspace_.settings->maxmemory == 0 || make_room(bytes);
+  }
+  bool make_room(std::size_t bytes);
+  bool lacks_replicas() const {
+    const config::Settings& settings = *workspace_.settings;
+    return settings.min_replicas_to_write > 0 && settings.min_replicas_max_lag > 0 &&
+           workspace_.instance.good_replicas.load(std::memory_order_relaxed) <
+               settings.min_replicas_to_write;
+  }
+  bool may_write(const Session& session) const {
+    return session.origin == Origin::kClient &&
+           !workspace_.instance.is_replica.load(std::memory_order_relaxed) && !lacks_replicas();
+  }
+  Verdict refuse_write(const Session& session) const;
+
+  Workspace& workspace_;
+  RoomMaker* const room_maker_;
+  bool log_has_room_ = true;
+};
+
+}  // namespace cardis::engine

@@ -1,0 +1,1 @@
+cardis_module(housekeeping PUBLIC cardis_engine PRIVATE cardis_rdb)

@@ -1,0 +1,1 @@
+cardis_module(persistence PUBLIC cardis_engine cardis_rdb)

@@ -1,0 +1,1 @@
+cardis_module(statistics PUBLIC cardis_base)

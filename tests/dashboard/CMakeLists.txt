@@ -1,0 +1,1 @@
+cardis_test(dashboard test_support cardis_dashboard)

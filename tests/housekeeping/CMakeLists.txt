@@ -1,0 +1,1 @@
+cardis_test(housekeeping test_support)
