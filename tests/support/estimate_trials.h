@@ -62,11 +62,13 @@ struct OverlapCase {
 struct OverlapScores {
   TrialScore likelihood;
   TrialScore subtraction;  ///< a + b - union, or zero if that is negative
+  /// As `likelihood`, but an interval that reaches the smaller count goes on to that count's high.
+  TrialScore with_side_error;
 };
 
 inline OverlapScores try_overlaps(OverlapCase sizes, int precision, int trials) {
   std::mt19937_64 random(sizes.a + 3 * sizes.b + 7 * sizes.both);
-  OverlapScores scores{TrialScore(sizes.both), TrialScore(sizes.both)};
+  OverlapScores scores{TrialScore(sizes.both), TrialScore(sizes.both), TrialScore(sizes.both)};
   for (; trials > 0; --trials) {
     TrialRegisters a(std::size_t{1} << precision);
     add_random_ids(a, precision, sizes.both, random);
@@ -76,6 +78,11 @@ inline OverlapScores try_overlaps(OverlapCase sizes, int precision, int trials) 
     const auto overlap = types::uv::estimate_overlap({a, count_registers(a, precision)},
                                                      {b, count_registers(b, precision)});
     scores.likelihood.add(overlap.both);
+    types::uv::Estimate both = overlap.both;
+    if (both.high == std::min(overlap.a, overlap.b)) {
+      both.high = types::uv::Estimate::of_sketch(both.high, precision).high;
+    }
+    scores.with_side_error.add(both);
 
     types::hll::merge_bytes(a, b.data());
     const std::uint64_t sum = overlap.a + overlap.b;

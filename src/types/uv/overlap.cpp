@@ -152,7 +152,8 @@ Overlap estimate_overlap(CountedRegisters a, CountedRegisters b) {
   const double high = peak.x + without_poisson_noise(above, peak.x, 1);
   return {a.count,
           b.count,
-          {both, std::min(round_to_count(low), both), std::max(round_to_count(high), both), false}};
+          {both, std::min(round_to_count(low), both),
+           std::clamp(round_to_count(high), both, smaller), false}};
 }
 
 }  // namespace cardis::types::uv

@@ -52,13 +52,16 @@ void print_overlaps() {
       {1'000'000, 100, 0},        {5000, 3000, 1000},
       {2000, 2000, 20},           {100, 100, 50}};
   std::puts(
-      "\n| A | B | Both | Error, in ids | Error of A + B − union | Ratio | Coverage |\n"
-      "|--:|--:|--:|--:|--:|--:|--:|");
+      "\n| A | B | Both | Error, in ids | Error of A + B − union | Ratio | Coverage "
+      "| With the side's error |\n|--:|--:|--:|--:|--:|--:|--:|--:|");
   for (const testing::OverlapCase& sizes : kCases) {
-    const auto [likelihood, subtraction] = testing::try_overlaps(sizes, 14, kTrials);
-    std::printf("| %" PRIu64 " | %" PRIu64 " | %" PRIu64 " | %.1f | %.1f | %.1f | %.1f%% |\n",
+    const auto [likelihood, subtraction, with_side_error] =
+        testing::try_overlaps(sizes, 14, kTrials);
+    std::printf("| %" PRIu64 " | %" PRIu64 " | %" PRIu64
+                " | %.1f | %.1f | %.1f | %.1f%% | %.1f%% |\n",
                 sizes.a, sizes.b, sizes.both, likelihood.error(), subtraction.error(),
-                subtraction.error() / likelihood.error(), 100 * likelihood.coverage());
+                subtraction.error() / likelihood.error(), 100 * likelihood.coverage(),
+                100 * with_side_error.coverage());
   }
 }
 

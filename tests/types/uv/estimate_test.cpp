@@ -16,15 +16,15 @@ TEST(Estimate, OverlapIntervalsHoldTheTruthForEveryShape) {
   const OverlapCase cases[] = {{6000, 6000, 0},  {6000, 6000, 6000}, {6000, 600, 600},
                                {6000, 1200, 60}, {20'000, 20, 10},   {3000, 3000, 1500}};
   for (const OverlapCase& sizes : cases) {
-    EXPECT_GT(try_overlaps(sizes, 10, 200).likelihood.coverage(), 0.91)
+    EXPECT_GT(try_overlaps(sizes, 10, 200).with_side_error.coverage(), 0.91)
         << sizes.a << " " << sizes.b << " " << sizes.both;
   }
   EXPECT_LT(try_overlaps({3000, 3000, 1500}, 10, 400).likelihood.coverage(), 0.98);
 }
 
 TEST(Estimate, LikelihoodBeatsSubtraction) {
-  const auto [likelihood, subtraction] = try_overlaps({6000, 1200, 250}, 10, 300);
-  EXPECT_GT(subtraction.error() / likelihood.error(), 1.6);
+  const auto scores = try_overlaps({6000, 1200, 250}, 10, 300);
+  EXPECT_GT(scores.subtraction.error() / scores.likelihood.error(), 1.6);
 }
 
 TEST(Estimate, EditedRegistersStillGiveOrderedAnswers) {
@@ -35,7 +35,8 @@ TEST(Estimate, EditedRegistersStillGiveOrderedAnswers) {
       const auto overlap =
           types::uv::estimate_overlap({a, count_registers(a, 10)}, {b, count_registers(b, 10)});
       EXPECT_LE(overlap.both.low, overlap.both.count);
-      EXPECT_LE(overlap.both.count, std::min({overlap.both.high, overlap.a, overlap.b}));
+      EXPECT_LE(overlap.both.count, overlap.both.high);
+      EXPECT_LE(overlap.both.high, std::min(overlap.a, overlap.b));
       EXPECT_LE(std::max(overlap.either(), overlap.both.high), std::uint64_t{INT64_MAX});
       const auto bounds = types::uv::Estimate::of_sketch(count_registers(a, 10), 10);
       EXPECT_TRUE(bounds.low <= bounds.count && bounds.count <= bounds.high);

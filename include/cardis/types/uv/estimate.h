@@ -21,7 +21,8 @@ struct Estimate {
   bool exact = false;
 };
 
-/// Two sets and their intersection, which is no larger than either.
+/// Two sets and their intersection, whose interval ends no higher than the smaller count. Where it
+/// reaches that, it means "perhaps all of that set", and shares the error of the set's count.
 struct Overlap {
   std::uint64_t only_a() const { return a - both.count; }
   std::uint64_t only_b() const { return b - both.count; }
