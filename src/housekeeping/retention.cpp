@@ -12,6 +12,7 @@ bool Retention::step() {
   constexpr std::size_t kKeysPerStep = 1000;
   constexpr Millis kPauseWhenIdle = 500;
   const engine::Instance& instance = workspace_.instance;
+  instance.clock.watch();  // on a replica too, which may be promoted
   workspace_.tell_time();
   if (instance.is_replica || std::abs(workspace_.now - idle_since_) < kPauseWhenIdle) return false;
 
@@ -26,7 +27,7 @@ bool Retention::step() {
     txn.begin(workspace_.now);
     txn.select(db_);
     cursor_ = txn.scan(cursor_, kKeysPerStep, [&](const store::Entry& entry) {
-      if (needs_trim(&entry)) due.emplace_back(entry.key());
+      if (trim_point(&entry)) due.emplace_back(entry.key());
     });
   });
   if (busy) cursor_ = store::cursor_after(*busy);
@@ -40,9 +41,10 @@ bool Retention::step() {
   return has_work;
 }
 
-bool Retention::needs_trim(const store::Entry* entry) const {
-  const auto check = entry != nullptr ? rdb::upkeep_of(entry->value().kind()).needs_trim : nullptr;
-  return check != nullptr && check(entry->value(), workspace_.now);
+std::optional<Millis> Retention::trim_point(const store::Entry* entry) const {
+  const auto find = entry != nullptr ? rdb::upkeep_of(entry->value().kind()).trim_point : nullptr;
+  if (find == nullptr) return std::nullopt;
+  return find(entry->value(), workspace_.instance.clock, workspace_.now);
 }
 
 void Retention::trim(std::string_view key) {
@@ -50,9 +52,11 @@ void Retention::trim(std::string_view key) {
   txn.declare(key);
   txn.begin(workspace_.now, store::Mode::kNeverExpire);  // so that looking removes no expired key
   const store::Entry* entry = txn.peek(key);
-  if (workspace_.instance.is_replica || !needs_trim(entry)) return;
+  const std::optional<Millis> until = trim_point(entry);
+  if (workspace_.instance.is_replica || !until) return;
   types::Value& value = txn.edit(*entry);
-  const auto command = rdb::upkeep_of(value.kind()).trim(value, key, workspace_.now);
+  auto [removed, command] = rdb::upkeep_of(value.kind()).trim(value, key, *until);
+  txn.dispose(std::move(removed));
   workspace_.substitute(std::vector<std::string_view>(std::from_range, command));
   workspace_.record(db_);
   workspace_.append_records();

@@ -5,15 +5,16 @@
 #include "cardis/types/uv/counter.h"
 #include "rdb/codecs.h"
 
-// Version 1. Times are Unix milliseconds.
+// Version 2. Times are Unix milliseconds.
 //
 //   bucket length, zone name, retention (0: none), precision (0: exact),
 //   the end of the last bucket that retention dropped, the number of buckets,
 //   then for each bucket, oldest first: start, length, form, content.
 //
 // The content of form 0 is ascending little-endian hashes; of form 1, registers packed as in a
-// dense Redis sketch; of form 2, a portable 64-bit Roaring bitmap. Buckets carry their own bounds,
-// so loading never needs the zone's rules.
+// dense Redis sketch; of form 2, a portable 64-bit Roaring bitmap; of form 3, the registers above
+// zero, ascending, each a little-endian 32-bit index * 256 + value. Version 1 lacks only form 3.
+// Buckets carry their own bounds, so loading never needs the zone's rules.
 namespace cardis::rdb {
 namespace {
 
@@ -22,7 +23,7 @@ using types::uv::Bucket;
 using types::uv::Counter;
 using types::uv::kAllTime;
 
-enum BucketForm : std::uint8_t { kHashesForm, kSketchForm, kNumbersForm };
+enum BucketForm : std::uint8_t { kHashesForm, kSketchForm, kNumbersForm, kSparseForm };
 
 template <class Vector>
 std::string_view bytes_of_vector(const Vector& elements) {
@@ -49,11 +50,14 @@ void write_bucket(ModuleWriter& out, const Bucket& bucket) {
   } else if (const auto* sketch = bucket.sketch()) {
     out.write_unsigned(kSketchForm);
     out.write_bytes(bytes_of_vector(*sketch));
+  } else if (const auto* entries = bucket.sparse_sketch()) {
+    out.write_unsigned(kSparseForm);
+    out.write_bytes(bytes_of_vector(*entries));
   } else {
-    Buffer bytes;
-    bucket.numbers()->serialize(bytes, Roaring::Width::k64);
+    const Roaring& ids = *bucket.numbers();
     out.write_unsigned(kNumbersForm);
-    out.write_bytes(bytes.view());
+    out.write_bytes(ids.serialized_size(Roaring::Width::k64),
+                    [&](Encoder::Sink sink) { ids.serialize(sink, Roaring::Width::k64); });
   }
 }
 
@@ -64,10 +68,8 @@ void write_counter(ModuleWriter& out, const types::Value& value) {
   out.write_signed(counter.options().retention);
   out.write_signed(counter.options().precision);
   out.write_signed(counter.dropped_until());
-  std::vector<const Bucket*> buckets;
-  counter.collect(kAllTime, buckets);
-  out.write_unsigned(buckets.size());
-  for (const Bucket* bucket : buckets) write_bucket(out, *bucket);
+  out.write_unsigned(counter.buckets().tally().buckets);
+  counter.buckets().for_each(kAllTime, [&](const Bucket& bucket) { write_bucket(out, bucket); });
 }
 
 std::int64_t read_counter_field(ModuleReader& in, std::int64_t min, std::int64_t max) {
@@ -77,10 +79,11 @@ std::int64_t read_counter_field(ModuleReader& in, std::int64_t min, std::int64_t
 }
 
 Bucket::Content read_bucket_content(ModuleReader& in) {
-  const std::int64_t form = read_counter_field(in, kHashesForm, kNumbersForm);
+  const std::int64_t form = read_counter_field(in, kHashesForm, kSparseForm);
   const std::string_view bytes = in.read_bytes();
   if (form == kHashesForm) return vector_of_bytes<Bucket::Hashes>(bytes);
   if (form == kSketchForm) return vector_of_bytes<Bucket::Sketch>(bytes);
+  if (form == kSparseForm) return vector_of_bytes<Bucket::SparseSketch>(bytes);
   return Roaring::deserialize(bytes, Roaring::Width::k64);
 }
 
@@ -107,7 +110,7 @@ types::Value read_counter(ModuleReader& in, unsigned /*version*/) {
 
 const ModuleCodec kCounterCodec = {.kind = Counter::kKind,
                                    .name = "cardis-uv",
-                                   .version = 1,
+                                   .version = 2,
                                    .write = write_counter,
                                    .read = read_counter};
 

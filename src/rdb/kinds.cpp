@@ -14,15 +14,14 @@ using types::Kind;
 constexpr Upkeep kStringUpkeep{
     .compact = [](types::Value& value) { return value.as<types::String>()->compact(); }};
 
-bool counter_needs_trim(const types::Value& value, Millis now) {
-  return value.as<types::uv::Counter>()->expired_until(now).has_value();
+std::optional<Millis> counter_trim_point(const types::Value& value, const Clock& clock,
+                                         Millis now) {
+  return value.as<types::uv::Counter>()->droppable_until(clock, now);
 }
 
-std::vector<std::string> trim_counter(types::Value& value, std::string_view key, Millis now) {
-  auto& counter = *value.as<types::uv::Counter>();
-  const Millis until = counter.expired_until(now).value();
-  counter.drop_until(until);
-  return {"UV.APPLY", std::string(key), "TRIM", std::to_string(until)};
+Trimmed trim_counter(types::Value& value, std::string_view key, Millis until) {
+  return {value.as<types::uv::Counter>()->drop_until(until),
+          {"UV.APPLY", std::string(key), "TRIM", std::to_string(until)}};
 }
 
 constexpr KindRow kKindRows[] = {
@@ -30,7 +29,7 @@ constexpr KindRow kKindRows[] = {
     {.kind = Kind::kSet, .native = &kSetCodec},
     {.kind = Kind::kCounter,
      .module = &kCounterCodec,
-     .upkeep = {.needs_trim = counter_needs_trim, .trim = trim_counter}},
+     .upkeep = {.trim_point = counter_trim_point, .trim = trim_counter}},
     {.kind = Kind::kRoaring32, .module = &kRoaring32Codec},
     {.kind = Kind::kRoaring64, .module = &kRoaring64Codec},
     // Its numbers would start again, and new members would be taken for old ones wherever the

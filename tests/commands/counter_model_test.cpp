@@ -29,7 +29,7 @@ class CounterModel : public CommandTest, public ::testing::WithParamInterface<co
   int draw_day() { return draw(today_ - kRetention, today_); }
   static Millis start_of(int day) { return TestInstance::kStart + day * kDay; }
   static std::string range(int from, int to) {
-    return " " + std::to_string(start_of(from) + 5) + " " + std::to_string(start_of(to) + 5);
+    return " " + std::to_string(start_of(from)) + " " + std::to_string(start_of(to + 1) - 1);
   }
 
   Expected expect(int from, int to) {
@@ -104,7 +104,9 @@ TEST_P(CounterModel, AgreesWithPlainSetsAndReplaysAnywhere) {
     if (step % 17 == 0) clear_day();
     if (step % 5 == 0) check_counts();
     if (step % 25 == 0) check_series();
-    if (step % 7 == 0) server.clock.set(start_of(++today_) + draw(0, kDay - 1));
+    if (step % 7 == 0) {
+      server.clock.advance(start_of(++today_) + draw(0, kDay - 1) - server.clock.now());
+    }
   }
   EXPECT_EQ(run("UV.COUNT k - +"), count(today_ - kRetention, today_));
 

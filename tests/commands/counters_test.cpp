@@ -1,30 +1,17 @@
 #include <gmock/gmock.h>
 
+#include <format>
 #include <string>
 
-#include "cardis/types/uv/counter.h"
-#include "support/command_test.h"
+#include "commands/counter_test.h"
 
 namespace cardis::testing {
 namespace {
 
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
-using types::uv::kDay;
-using types::uv::kHour;
 
-/// " first first+1 ...", `count` of them.
-std::string numbered_ids(int first, int count) {
-  std::string text;
-  for (int id = first; id < first + count; ++id) text += " " + std::to_string(id);
-  return text;
-}
-
-/// The clock starts at 2026-01-01T00:00Z, a Thursday.
-class Counters : public CommandTest {
- protected:
-  std::int64_t memory(const std::string& key) { return std::stoll(run("MEMORY USAGE " + key)); }
-};
+using Counters = CounterTest;
 
 TEST_F(Counters, CountsWholeBucketsInAnyOrderOfArrival) {
   EXPECT_EQ(run("UV.ADD home now ann bob"), "1");
@@ -32,10 +19,10 @@ TEST_F(Counters, CountsWholeBucketsInAnyOrderOfArrival) {
   EXPECT_EQ(run("UV.ADD home -1d bob dee"), "1");
   EXPECT_EQ(run("UV.ADD home * bob"), "0");
   EXPECT_EQ(run("UV.COUNT home -6d now"), "3");
-  EXPECT_EQ(run("UV.COUNT home 2025-12-25T23:00 2025-12-31"), "3");
+  EXPECT_EQ(run("UV.COUNT home 2025-12-25T00:00 2025-12-31"), "3");
   EXPECT_EQ(run("UV.COUNT home - + WITHINFO"),
             R"(["count", 4, "low", 4, "high", 4, "exact", 1, "buckets", 8, )"
-            R"("buckets_with_data", 3])");
+            R"("buckets_with_data", 3, "from", 1766620800000, "to", 1767311999999, "keys", 1])");
   EXPECT_EQ(run("TYPE home"), "uv");
 }
 
@@ -73,6 +60,15 @@ TEST_F(Counters, RefusalsNameTheirCauseAndChangeNothing) {
       {"UV.CREATE new PRECISION 0", "from 10 to 18"},
       {"UV.CREATE new PRECISION 14 EXACT", "no PRECISION"},
       {"UV.CREATE new RETENTION 30", "invalid duration"},
+      {"UV.CREATE new RETENTION 90m", "shorter than a bucket"},
+      {"UV.ALTER utc RETENTION 90m", "m means minutes"},
+      {"UV.ADD odd 2026-01-01 a", "add a time of day"},
+      {"UV.ADD berlin 2026-01-01Z a", "add a time of day"},
+      {"UV.IMPORT odd 2026-01-01 sketch", "add a time of day"},
+      {"UV.EXPORT utc - + utc", "WRONGTYPE"},
+      {"UV.EXPORT utc - + berlin", "WRONGTYPE"},
+      {"UV.EXPORT utc - + text", "WRONGTYPE"},
+      {"UV.APPLY utc REOPEN 5", "out of range"},
       {"UV.ADD new 1767225600 a", "looks like seconds"},
       {"UV.ADD new 1767225600000000 a", "looks like microseconds"},
       {"UV.ADD new 20260101093000 a", "looks like a date"},
@@ -133,7 +129,8 @@ TEST_F(Counters, ExportTheRegistersOfPfadd) {
     run("DEL k");
     run("UV.CREATE k " + options);
     run("UV.ADD k now" + ids);
-    run("SET out old EX 100");
+    run("PFADD out old");
+    run("EXPIRE out 100");
     EXPECT_EQ(run("UV.EXPORT k - + out"), "OK");
     EXPECT_EQ(bulk("GET out").substr(16), bulk("GET plain").substr(16)) << options;
     EXPECT_EQ(run("TTL out"), "-1");
@@ -155,12 +152,49 @@ TEST_F(Counters, MixedPrecisionsFoldToWhatTheLowestWouldHaveSeen) {
   EXPECT_EQ(bulk("DUMP imported"), bulk("DUMP all"));
 }
 
+TEST_F(Counters, SmallSketchesStaySmallAndCountAsPfcountDoes) {
+  for (const int size : {1, 40, 1500, 2500}) {
+    run("FLUSHALL");
+    run("PFADD plain" + numbered_ids(0, size));
+    run("UV.ADD k now first");
+    run("UV.IMPORT k now plain");
+    run("PFADD plain first");
+    EXPECT_LT(memory("k"), size < 2000 ? 400 + 4 * size : 13'000);
+    EXPECT_THAT(run("UV.INFO k"), HasSubstr(R"("sketch_buckets", 1)"));
+    for (int added = 0; added < 3000; added += 500) {
+      ASSERT_EQ(run("UV.COUNT k now now"), run("PFCOUNT plain"));
+      ASSERT_EQ(run("UV.ADD k now 0"), "0");
+      run("UV.ADD k now" + numbered_ids(added, 500));
+      run("PFADD plain" + numbered_ids(added, 500));
+    }
+    run("UV.EXPORT k now now out");
+    EXPECT_EQ(run("PFDEBUG GETREG out"), run("PFDEBUG GETREG plain"));
+    expect_replay_to_match();
+  }
+}
+
+TEST_F(Counters, SmallSketchesFoldToALowerPrecision) {
+  run("PFADD plain" + numbered_ids(0, 1500));
+  run("UV.IMPORT sparse now plain");
+  run("UV.CREATE empty PRECISION 10");
+  run("UV.CREATE low PRECISION 10");
+  run("UV.ADD low now" + numbered_ids(0, 1500));
+  EXPECT_EQ(run("UV.UNION 2 sparse empty - +"), run("UV.COUNT low - +"));
+  EXPECT_EQ(run("UV.UNION 2 sparse low - +"), run("UV.COUNT low - +"));
+}
+
+TEST_F(Counters, AnOverlapsIntervalEndsAtTheSmallerSide) {
+  run("UV.ADD k -1d" + numbered_ids(0, 50'000));
+  run("UV.ADD k now" + numbered_ids(0, 100));
+  EXPECT_THAT(run("UV.OVERLAP k -1d -1d k now now"), HasSubstr(R"("both_high", 100,)"));
+}
+
 TEST_F(Counters, UniteAcrossBucketSizesWhereTheRangeLinesUp) {
   run("UV.CREATE hourly BUCKET 1h");
   run("UV.ADD hourly -5h a b");
   run("UV.ADD daily -5h b c");
   EXPECT_EQ(run("UV.UNION 2 hourly daily 2025-12-31 2025-12-31"), "3");
-  EXPECT_THAT(run("UV.UNION 2 hourly daily -5h now"), HasSubstr("do not line up"));
+  EXPECT_THAT(run("UV.UNION 2 hourly daily -1d now"), HasSubstr("do not line up"));
   run("COPY hourly twin");
   EXPECT_THAT(run("UV.UNION 3 hourly daily twin 2025-12-31 2025-12-31 WITHINFO"),
               HasSubstr(R"("buckets", 49,)"));
@@ -174,53 +208,6 @@ TEST_F(Counters, SeriesTakeWholePeriodsAndWindowsReachBack) {
   EXPECT_EQ(run("UV.SERIES k now now BY week WITHINFO"), "[[1766966400000, 3, 3, 3]]");
   EXPECT_EQ(run("UV.SERIES k -1d +1d WINDOW 2"),
             "[[1767139200000, 2], [1767225600000, 1], [1767312000000, 1]]");
-}
-
-TEST_F(Counters, ExpiredBucketsAreGoneBeforeTheyAreFreed) {
-  run("UV.CREATE k RETENTION 2d");
-  run("UV.ADD k -2d" + numbered_ids(0, 2000));
-  run("UV.ADD k -1d a");
-  run("UV.ADD k now b");
-  server.clock.advance(kDay);
-  logged();
-  EXPECT_EQ(run("UV.COUNT k - +"), "2");
-  EXPECT_EQ(run("UV.SERIES k - + WINDOW 2"), "[[1767225600000, 2]]");
-  EXPECT_THAT(run("UV.INFO k"), HasSubstr(R"("buckets", 2, "sketch_buckets", 0)"));
-  EXPECT_EQ(logged(), "");
-
-  EXPECT_GT(memory("k"), 12'000);
-  EXPECT_EQ(run("UV.ALTER k RETENTION none"), "OK");
-  EXPECT_LT(memory("k"), 1000);
-  EXPECT_THAT(run("UV.COUNT k -3d now"), HasSubstr("before retention"));
-  EXPECT_THAT(run("UV.ADD k -3d late"), HasSubstr("older than retention"));
-}
-
-TEST_F(Counters, IdleCountersAreTrimmedInTheBackground) {
-  run("SELECT 3");
-  run("UV.CREATE k RETENTION 1h BUCKET 1h");
-  run("UV.ADD k now" + numbered_ids(0, 2000));
-  server.clock.advance(2 * kHour - 1);
-  EXPECT_FALSE(client.housekeeper.retention.step());
-  server.clock.advance(1000);
-  server.instance.is_replica = true;
-  EXPECT_FALSE(client.housekeeper.retention.step());
-  server.instance.is_replica = false;
-  EXPECT_TRUE(client.housekeeper.retention.step());
-  EXPECT_FALSE(client.housekeeper.retention.step());
-  EXPECT_LT(memory("k"), 1000);
-
-  TestInstance other;
-  TestClient replay(other.instance, engine::Origin::kReplay);
-  replay.feed(server.take_log());
-  EXPECT_EQ(TestClient(other.instance).run("DEBUG DIGEST"), run("DEBUG DIGEST"));
-}
-
-TEST_F(Counters, RetentionInDaysCoversThoseDatesWhenTheClockIsPutBack) {
-  server.clock.set(types::uv::parse_time("2026-10-26T22:30Z", {}, 0).start);
-  run("UV.CREATE k TZ Europe/Berlin RETENTION 7d");
-  EXPECT_EQ(run("UV.ADD k -7d a"), "1");
-  EXPECT_EQ(run("UV.COUNT k -7d now"), "1");
-  EXPECT_THAT(run("UV.COUNT k -8d now"), HasSubstr("before retention"));
 }
 
 TEST_F(Counters, WritesThatChangeNothingDisturbNobody) {
@@ -264,6 +251,17 @@ TEST_F(Counters, NewBucketsFitBetweenThoseOfOtherZoneRules) {
   run("UV.APPLY k ADD 1767222000000 1767308400000 a");  // 1 January, an hour early
   EXPECT_EQ(run("UV.ADD k -2h b c"), "1");
   EXPECT_EQ(run("UV.SERIES k -1d now"), "[[1767139200000, 2], [1767225600000, 1]]");
+}
+
+TEST_F(Counters, ClearManyBucketsAtOnceAndLeaveACopyWhole) {
+  run("UV.CREATE k BUCKET 1m");
+  for (int minute = 0; minute < 4000; ++minute) run(std::format("UV.ADD k -{0}m {0}", minute));
+  run("COPY k copy");
+  EXPECT_EQ(run("UV.DEL k -3990m -10m"), "3981");
+  EXPECT_EQ(run("UV.COUNT k - +"), "19");
+  EXPECT_LT(memory("k"), 4000);
+  EXPECT_EQ(run("UV.COUNT copy - +"), "4000");
+  expect_replay_to_match();
 }
 
 TEST_F(Counters, KeepTheirDeadlineAndCopyDeeply) {

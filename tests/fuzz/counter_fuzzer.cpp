@@ -6,6 +6,7 @@
 #include "cardis/rdb/dump.h"
 #include "cardis/types/uv/calendar.h"
 #include "cardis/types/uv/query.h"
+#include "cardis/types/uv/range.h"
 #include "fuzz.h"
 
 namespace {
@@ -22,6 +23,9 @@ void check_time(std::string_view text) {
     fuzz::require(uv::Calendar(zone, length).period_at(time.start).contains(time.start),
                   "a period contains the instant it was asked for");
   }
+  const uv::Counter counter({.bucket = 45 * uv::kMinute, .zone = zone});
+  fuzz::require(uv::buckets_to_count(counter, text, text, kNow).contains(time.start),
+                "a range that is accepted holds the time it was given");
 }
 
 void check_counter(const uv::Counter& counter) {
@@ -30,10 +34,10 @@ void check_counter(const uv::Counter& counter) {
   fuzz::require(estimate.low <= estimate.count && estimate.count <= estimate.high,
                 "a count lies within its interval");
   const uv::Overlap overlap = all.overlap(all);
-  fuzz::require(overlap.both.count <= overlap.a, "an overlap is no larger than its sets");
-  if (counter.keeps(kNow, kNow)) counter.check_span(counter.span_at(kNow));
-  if (counter.newest() == nullptr) return;
-  const Millis last = counter.newest()->span().start;
+  fuzz::require(overlap.both.high <= overlap.a, "an overlap is no larger than its sets");
+  if (counter.dropped_until() <= kNow) counter.check_span(counter.span_at(kNow));
+  if (counter.buckets().newest() == nullptr) return;
+  const Millis last = counter.buckets().newest()->span().start;
   const Millis first = std::max(last - 9 * uv::kDay, uv::kAllTime.start + 1);
   for (const auto& point : uv::series(counter, {first, last + 1}, uv::kDay, 3, kNow)) {
     fuzz::require(!point.exact || !estimate.exact || point.count <= estimate.count,

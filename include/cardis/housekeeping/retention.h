@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "cardis/engine/workspace.h"
@@ -17,7 +18,7 @@ class Retention {
   bool step();
 
  private:
-  bool needs_trim(const store::Entry* entry) const;
+  std::optional<Millis> trim_point(const store::Entry* entry) const;
   void trim(std::string_view key);
 
   engine::Workspace& workspace_;

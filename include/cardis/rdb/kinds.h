@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,14 +13,23 @@
 /// what upkeep it needs. A new type adds a row to it in kinds.cpp.
 namespace cardis::rdb {
 
+struct Trimmed {
+  /// For the caller to free, which may take long.
+  types::Value removed;
+  /// Does the same to a replica's key.
+  std::vector<std::string> command;
+};
+
 /// What housekeeping does for values of one kind. Each function may be null.
 struct Upkeep {
   /// Moves the value out of a slab that should be emptied, and returns the bytes moved.
   std::size_t (*compact)(types::Value& value) = nullptr;
-  /// Whether parts of the value have expired by `now`, and still take memory.
-  bool (*needs_trim)(const types::Value& value, Millis now) = nullptr;
-  /// Frees those parts, and returns the command that does the same to a replica's `key`.
-  std::vector<std::string> (*trim)(types::Value& value, std::string_view key, Millis now) = nullptr;
+  /// The instant up to which parts of the value still take memory, although they have expired by
+  /// `now` and the clock has confirmed it.
+  std::optional<Millis> (*trim_point)(const types::Value& value, const Clock& clock,
+                                      Millis now) = nullptr;
+  /// Takes those parts out of the value.
+  Trimmed (*trim)(types::Value& value, std::string_view key, Millis until) = nullptr;
   /// False if losing the key would make other keys wrong.
   bool may_evict = true;
 };

@@ -83,6 +83,8 @@ class Transaction {
   void erase(const Entry& entry);
   /// Erases the key and hands over its value.
   types::Value take(const Entry& entry);
+  /// Frees a value that no key holds, in the background if it is large.
+  void dispose(types::Value value);
 
   // These need all stripes, or none: they then lock one at a time.
 
@@ -136,7 +138,6 @@ class Transaction {
   Entry& prepare_change(const Key& key, const Entry& entry);
   Entry::Owner remove(const Entry& entry);
   void expire(const Entry& entry);
-  void dispose(types::Value value);
   void disturb_watchers(const Key& key);
   void disturb_all_watchers(int db);
   void charge(Table& table, std::ptrdiff_t bytes);

@@ -13,7 +13,7 @@ types::uv::Options default_counter_options(const config::Settings& settings) {
         .zone = types::uv::Zone::named(settings.uv_default_tz),
         .retention = types::uv::parse_retention(settings.uv_default_retention),
         .precision = static_cast<int>(settings.uv_default_precision)};
-    options.validate();
+    options.validate_choice();
     return options;
   } catch (const InvalidInput& error) {
     throw InvalidInput(std::string("in the uv-default settings, ") + error.what());

@@ -9,6 +9,7 @@
 #include "cardis/types/hll/hash.h"
 #include "cardis/types/uv/calendar.h"
 #include "cardis/types/uv/query.h"
+#include "cardis/types/uv/range.h"
 #include "commands/arguments/sketch_arguments.h"
 
 namespace cardis::commands::counter_queries {
@@ -44,8 +45,15 @@ uv::Interval to_range(const Call& call, const Counter& counter, Args ends) {
   return uv::parse_range(ends[0], ends[1], counter.options().zone, call.txn.now());
 }
 
-uv::Selection select(const Call& call, const Counter& counter, Args ends) {
-  return {counter, to_range(call, counter, ends), call.txn.now()};
+uv::Interval to_buckets(const Call& call, const Counter& counter, Args ends) {
+  return uv::buckets_to_count(counter, ends[0], ends[1], call.txn.now());
+}
+
+/// A missing key has no buckets for a range to cut through.
+uv::Selection select(const Call& call, const CounterOrEmpty& counter, Args ends) {
+  const uv::Interval range =
+      counter.exists() ? to_buckets(call, *counter, ends) : to_range(call, *counter, ends);
+  return {*counter, range, call.txn.now()};
 }
 
 template <class Integer>
@@ -91,21 +99,25 @@ void reply_with_overlap(Call& call, const uv::Overlap& overlap) {
 }
 
 /// Takes an optional WITHINFO as the last argument.
-void reply_with_count(Call& call, const uv::Selection& selection) {
+void reply_with_count(Call& call, const uv::Selection& selection, std::size_t keys_found) {
   const bool with_info = call.args.eat("withinfo");
   call.args.expect_end();
   if (!with_info) return call.reply.integer(selection.count());
   const uv::Estimate estimate = selection.estimate();
-  call.reply.map(6);
+  const std::optional<uv::Interval> extent = selection.extent();
+  call.reply.map(9);
   write_estimate_fields(call, estimate);
   write_exact_field(call, estimate.exact);
   write_field(call, "buckets", selection.buckets());
   write_field(call, "buckets_with_data", selection.buckets_with_data());
+  write_time_field(call, "from", extent.transform([](uv::Interval range) { return range.start; }));
+  write_time_field(call, "to", extent.transform([](uv::Interval range) { return range.end - 1; }));
+  write_field(call, "keys", keys_found);
 }
 
 void uv_count(Call& call) {
   const CounterOrEmpty counter(call, call.args.take());
-  reply_with_count(call, select(call, *counter, call.args.take(2)));
+  reply_with_count(call, select(call, counter, call.args.take(2)), counter.exists() ? 1 : 0);
 }
 
 void uv_union(Call& call) {
@@ -114,18 +126,25 @@ void uv_union(Call& call) {
   const Args named = call.args.take(static_cast<std::size_t>(key_count));
   const Args ends = call.args.take(2);
   std::vector<std::string_view> keys(named.begin(), named.end());
-  std::sort(keys.begin(), keys.end());
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
 
   std::optional<uv::Selection> selection;
+  std::size_t keys_found = 0;
   for (const std::string_view key : keys) {
     const Found<Counter> counter = call.find<Counter>(key);
-    if (counter && selection) selection->add(*counter, to_range(call, *counter, ends));
-    if (counter && !selection) selection = select(call, *counter, ends);
+    if (!counter) continue;
+    ++keys_found;
+    const uv::Interval range = to_buckets(call, *counter, ends);
+    if (selection) {
+      selection->add(*counter, range);
+    } else {
+      selection.emplace(*counter, range, call.txn.now());
+    }
   }
-  if (selection) return reply_with_count(call, *selection);
+  if (selection) return reply_with_count(call, *selection, keys_found);
   const CounterOrEmpty missing(call, keys[0]);
-  reply_with_count(call, select(call, *missing, ends));
+  reply_with_count(call, select(call, missing, ends), 0);
 }
 
 Millis take_period(Call& call) {
@@ -179,9 +198,9 @@ void uv_series(Call& call) {
 
 void uv_overlap(Call& call) {
   const CounterOrEmpty a(call, call.args.take());
-  const uv::Selection in_a = select(call, *a, call.args.take(2));
+  const uv::Selection in_a = select(call, a, call.args.take(2));
   const CounterOrEmpty b(call, call.args.take());
-  const uv::Selection in_b = select(call, *b, call.args.take(2));
+  const uv::Selection in_b = select(call, b, call.args.take(2));
   if (a.exists() && b.exists()) return reply_with_overlap(call, in_a.overlap(in_b));
   reply_with_overlap(
       call, {in_a.count(), in_b.count(),
@@ -190,9 +209,11 @@ void uv_overlap(Call& call) {
 
 void uv_export(Call& call) {
   const CounterOrEmpty counter(call, call.args.take());
-  const hll::Registers registers = select(call, *counter, call.args.take(2)).redis_registers();
-  hll::SparseLimit limit(call.settings.hll_sparse_max_bytes);
+  const uv::Selection selection = select(call, counter, call.args.take(2));
   const std::string_view destination = call.args.take();
+  find_sketch(call, destination);  // only a sketch may be replaced
+  const hll::Registers registers = selection.redis_registers();
+  hll::SparseLimit limit(call.settings.hll_sparse_max_bytes);
   const auto sketch = call.create<types::String>(destination, hll::encode(registers, limit));
   call.log_as({"SET", destination, sketch->view()});
   call.reply.ok();
@@ -203,10 +224,9 @@ void uv_info(Call& call) {
   if (!counter) throw CommandError("ERR no such key");
   const uv::Options& options = counter->options();
   const Millis kept_from = counter->kept_from(call.txn.now());
-  std::vector<const uv::Bucket*> buckets;
-  counter->collect({kept_from, uv::kAllTime.end}, buckets);
-  const auto start_of = [&](std::size_t index) {
-    return buckets.empty() ? std::nullopt : std::optional(buckets[index]->span().start);
+  const uv::Tally kept = counter->buckets().tally({kept_from, uv::kAllTime.end});
+  const auto start_of = [&](const uv::Bucket* bucket) {
+    return kept.buckets == 0 ? std::nullopt : std::optional(bucket->span().start);
   };
 
   call.reply.map(11);
@@ -217,12 +237,10 @@ void uv_info(Call& call) {
       options.retention == uv::kForever ? "none" : uv::format_duration(options.retention));
   write_field(call, "precision", options.precision);
   write_exact_field(call, options.precision == uv::kExact);
-  write_field(call, "buckets", buckets.size());
-  write_field(call, "sketch_buckets",
-              std::count_if(buckets.begin(), buckets.end(),
-                            [](const uv::Bucket* bucket) { return bucket->sketch() != nullptr; }));
-  write_time_field(call, "first", start_of(0));
-  write_time_field(call, "last", start_of(buckets.size() - 1));
+  write_field(call, "buckets", kept.buckets);
+  write_field(call, "sketch_buckets", kept.sketches);
+  write_time_field(call, "first", start_of(counter->buckets().after(kept_from - 1)));
+  write_time_field(call, "last", start_of(counter->buckets().newest()));
   write_time_field(call, "kept_from",
                    kept_from == uv::kAllTime.start ? std::nullopt : std::optional(kept_from));
   write_field(call, "memory", counter->memory_usage());
@@ -256,7 +274,7 @@ constexpr Command kCounterRows[] = {
     {"uv.overlap", 7, kReadOnly, reads(1, 4, 3), uv_overlap, "key-a from-a to-a key-b from-b to-b",
      "Counts the ids that two time ranges share, and those that each has alone."},
     {"uv.export", 5, kWrite | kDenyOom, reads(1) + replaces(4), uv_export, "key from to destkey",
-     "Replaces a key with an ordinary sketch of a time range."},
+     "Stores an ordinary sketch of a time range, in a new key or in place of another sketch."},
     {"uv.info", 2, kReadOnly, reads(1), uv_info, "key",
      "Describes a counter's options, buckets and memory."},
 };

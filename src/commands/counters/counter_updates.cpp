@@ -7,8 +7,10 @@
 
 #include "cardis/base/error.h"
 #include "cardis/commands/counter_defaults.h"
+#include "cardis/engine/instance.h"
 #include "cardis/types/hll/hash.h"
 #include "cardis/types/uv/query.h"
+#include "cardis/types/uv/range.h"
 #include "commands/arguments/deadlines.h"
 #include "commands/arguments/sketch_arguments.h"
 
@@ -55,11 +57,19 @@ Found<Counter> create_counter(Call& call, std::string_view key, const uv::Option
   return counter;
 }
 
-/// Frees the buckets that have expired.
-void trim(Call& call, const Found<Counter>& counter) {
-  const std::optional<Millis> until = counter->expired_until(call.txn.now());
+/// Like Call::edit(), and points `counter` at the result: a counter that is being read elsewhere is
+/// replaced by its clone.
+Counter& edit_counter(Call& call, Found<Counter>& counter) {
+  Counter& edited = call.edit(counter);
+  counter.value = &edited;
+  return edited;
+}
+
+/// Frees the buckets that are known to have expired by `now`.
+void trim(Call& call, Found<Counter>& counter, Millis now) {
+  const std::optional<Millis> until = counter->droppable_until(call.instance.clock, now);
   if (!until) return;
-  call.edit(counter).drop_until(*until);
+  call.txn.dispose(edit_counter(call, counter).drop_until(*until));
   call.log_as({kApply, counter.entry->key(), "TRIM", Decimal(*until).view()});
 }
 
@@ -71,48 +81,65 @@ void log_span(Call& call, std::string_view key, std::string_view operation, uv::
   const Decimal end(span.end);
   const auto head = {kApply, key, operation, start.view(), end.view()};
   const Scratch<std::string_view> record(head.size() + operands.size());
-  std::copy(operands.begin(), operands.end(),
-            std::copy(head.begin(), head.end(), (*record).begin()));
+  std::ranges::copy(operands, std::ranges::copy(head, (*record).begin()).out);
   call.log_as(*record);
 }
 
 /// The bucket that an event belongs in, which like its counter may not exist yet. Takes the key and
-/// the time from the arguments. Nothing changes before prepare().
+/// the time from the arguments, and changes nothing on construction.
 class Destination {
  public:
   explicit Destination(Call& call)
-      : call_(call), key_(call.args.take()), found_(call.find<Counter>(key_)) {
+      : call_(call),
+        key_(call.args.take()),
+        found_(call.find<Counter>(key_)),
+        now_(call.txn.now()) {
     if (!found_) planned_ = std::make_unique<Counter>(default_counter_options(call.settings));
-    const Millis now = call.txn.now();
-    const auto [time, end] = uv::parse_time(call.args.take(), counter().options().zone, now);
-    if (end - time > uv::kWeek) throw InvalidInput("a month does not fit in a bucket: give a date");
-    uv::require_kept(counter(), time, now, "the event is older than");
+    const Millis time = uv::event_instant(counter(), call.args.take(), now_);
+    if (!counter().keeps(time, now_)) {
+      // A clock that has just jumped ahead must not turn the events of the present away.
+      const Millis earliest = call.instance.clock.earliest(counter().patience());
+      if (time < counter().dropped_until() || !counter().keeps(time, earliest)) {
+        uv::require_kept(counter(), time, now_, "the event is older than");
+      }
+      now_ = earliest;
+    }
     bucket_ = counter().find(time);
     span_ = bucket_ ? bucket_->span() : counter().span_at(time);
   }
 
   const Counter& counter() const { return found_ ? *found_ : *planned_; }
-  /// Null if it has no data yet.
+  /// Null if it has no data yet. Not valid after update().
   const Bucket* bucket() const { return bucket_; }
 
-  /// Creates the counter, or frees what has expired in it.
-  void prepare() {
+  void create_if_missing() {
     if (!found_) found_ = create_counter(call_, key_, planned_->options());
-    trim(call_, found_);
   }
 
   /// Makes the change and logs it as `operation`.
   void update(FunctionRef<void(Bucket&)> change, std::string_view operation, Args operands) {
-    if (!bucket_) found_->check_span(span_);
-    call_.edit(found_).update(span_, change);
+    if (!bucket_) make_room();
+    edit_counter(call_, found_).update(span_, change);
     log_span(call_, key_, operation, span_, operands);
   }
 
  private:
+  void make_room() {
+    create_if_missing();
+    trim(call_, found_, now_);
+    found_->check_room();  // which cannot fail if there was anything to trim
+    if (span_.start >= found_->dropped_until()) return;
+    const Millis intact_from = std::min(found_->intact_from(now_), span_.start);
+    edit_counter(call_, found_).reopen_from(intact_from);
+    call_.log_as({kApply, key_, "REOPEN", Decimal(intact_from).view()});
+  }
+
   Call& call_;
   std::string_view key_;
   Found<Counter> found_;
   std::unique_ptr<Counter> planned_;
+  /// The time at which the counter keeps the event.
+  Millis now_;
   const Bucket* bucket_ = nullptr;
   uv::Interval span_;
 };
@@ -132,7 +159,7 @@ std::vector<std::uint8_t> registers_for(const Counter& counter, std::string_view
   }
   hll::Registers source{};
   if (!hll::is_sketch(sketch) || !hll::merge_into(source, sketch)) throw corrupt_sketch();
-  const std::uint8_t highest = *std::max_element(source.begin(), source.end());
+  const std::uint8_t highest = std::ranges::max(source);
   if (highest > hll::max_rank(hll::kRedisPrecision)) throw corrupt_sketch();
   if (highest == 0) return {};
   std::vector<std::uint8_t> registers(std::size_t{1} << precision);
@@ -170,6 +197,7 @@ uv::Options take_options(Call& call) {
   }
   if (exact && has_precision) throw CommandError("ERR an EXACT counter has no PRECISION");
   if (exact) options.precision = uv::kExact;
+  options.validate_choice();
   return options;
 }
 
@@ -185,12 +213,16 @@ void uv_alter(Call& call) {
   const std::string_view key = call.args.take();
   if (!call.args.eat("retention")) throw CommandError("ERR only RETENTION can be altered");
   const Millis retention = uv::parse_retention(call.args.take());
-  const Found<Counter> counter = find_existing(call, key);
-  trim(call, counter);  // or a longer retention would bring expired buckets back
+  Found<Counter> counter = find_existing(call, key);
+  uv::Options altered = counter->options();
+  altered.retention = retention;
+  altered.validate_choice();
+
+  trim(call, counter, call.txn.now());
   if (retention != counter->options().retention) {
-    call.edit(counter).set_retention(retention);
+    edit_counter(call, counter).set_retention(retention);
     call.log_as({kApply, key, "RETAIN", Decimal(retention).view()});
-    trim(call, counter);
+    trim(call, counter, call.txn.now());
   }
   call.reply.ok();
 }
@@ -200,7 +232,6 @@ void uv_add(Call& call) {
   const Args texts = call.args.take_rest();
   const Scratch<uv::Id> ids(texts.size());
   convert_ids(texts, destination.counter(), *ids);
-  destination.prepare();
 
   // Only the ids from the first new one on need to be added and logged.
   std::size_t known = 0;
@@ -215,7 +246,7 @@ void uv_add(Call& call) {
 
 void prefetch_for_add(const types::Value& value, Args args) {
   const auto* counter = value.as<Counter>();
-  const Bucket* bucket = counter ? counter->newest() : nullptr;
+  const Bucket* bucket = counter ? counter->buckets().newest() : nullptr;
   if (bucket && args.size() > 3) bucket->prefetch(hll::hash(args[3]));
 }
 
@@ -225,7 +256,7 @@ void uv_import(Call& call) {
   if (!source) throw CommandError("ERR no such key: the sketch to import does not exist");
   const std::string_view sketch = source->view();
   const std::vector<std::uint8_t> registers = registers_for(destination.counter(), sketch);
-  destination.prepare();
+  destination.create_if_missing();
   if (!registers.empty() && !(destination.bucket() && destination.bucket()->covers(registers))) {
     destination.update([&](Bucket& bucket) { bucket.merge(registers); }, "MERGE", {&sketch, 1});
   }
@@ -235,20 +266,21 @@ void uv_import(Call& call) {
 void uv_del(Call& call) {
   const std::string_view key = call.args.take();
   const Args ends = call.args.take(2);
+  const Millis now = call.txn.now();
   const Found<Counter> counter = call.find<Counter>(key);
-  const uv::Zone zone =
-      counter ? counter->options().zone : default_counter_options(call.settings).zone;
-  const uv::Interval range = uv::parse_range(ends[0], ends[1], zone, call.txn.now());
-  std::vector<const Bucket*> doomed;
-  if (counter) {
-    trim(call, counter);
-    counter->collect(range, doomed);
+  if (!counter) {
+    uv::parse_range(ends[0], ends[1], default_counter_options(call.settings).zone, now);
+    return call.reply.integer(0);
   }
-  if (!doomed.empty()) {
-    call.edit(counter).erase(range);
+  const uv::Interval range = uv::whole_buckets(*counter, ends[0], ends[1], now);
+  // Expired buckets go too, since they would count again if the clock was put back.
+  const uv::Interval kept{std::max(range.start, counter->kept_from(now)), range.end};
+  const std::size_t cleared = counter->buckets().tally(kept).buckets;
+  if (counter->buckets().tally(range).buckets > 0) {
+    call.txn.dispose(call.edit(counter).erase(range));
     log_span(call, key, "DEL", range, {});
   }
-  call.reply.integer(doomed.size());
+  call.reply.integer(cleared);
 }
 
 uv::Interval take_span(Call& call) { return {call.args.take_integer(), call.args.take_integer()}; }
@@ -282,11 +314,11 @@ void apply_merge(Call& call, const Found<Counter>& counter) {
   call.edit(counter).update(span, [&](Bucket& bucket) { bucket.merge(registers); });
 }
 
-/// Takes the last argument, a number from `min` to the end of time.
-Millis take_last_millis(Call& call, Millis min) {
+/// Takes the last argument, a number from `min` to `max`.
+Millis take_last_millis(Call& call, Millis min, Millis max = uv::kAllTime.end) {
   const Millis value = call.args.take_integer();
   call.args.expect_end();
-  if (value < min || value > uv::kAllTime.end) throw not_an_integer();
+  if (value < min || value > max) throw not_an_integer();
   return value;
 }
 
@@ -304,10 +336,13 @@ void uv_apply(Call& call) {
   } else if (call.args.eat("del")) {
     const uv::Interval range = take_span(call);
     call.args.expect_end();
-    call.edit(counter).erase(range);
+    call.txn.dispose(call.edit(counter).erase(range));
   } else if (call.args.eat("trim")) {
     const Millis until = take_last_millis(call, counter->dropped_until());
-    call.edit(counter).drop_until(until);
+    call.txn.dispose(call.edit(counter).drop_until(until));
+  } else if (call.args.eat("reopen")) {
+    const Millis from = take_last_millis(call, uv::kAllTime.start, counter->dropped_until());
+    call.edit(counter).reopen_from(from);
   } else if (call.args.eat("retain")) {
     const Millis retention = take_last_millis(call, 0);
     call.edit(counter).set_retention(retention);

@@ -9,19 +9,6 @@ namespace {
 
 constexpr Millis kFirstMonday = 4 * kDay;
 
-/// No zone has changed its offset and changed it back within this time.
-constexpr Millis kSteadyStretch = 6 * kDay;
-
-/// The instant in (before, after] at which the zone's offset changes.
-Millis find_offset_change(const Zone& zone, Millis before, Millis after) {
-  const Millis old_offset = zone.offset_at(before);
-  while (after - before > 1) {
-    const Millis middle = before + (after - before) / 2;
-    (zone.offset_at(middle) == old_offset ? before : after) = middle;
-  }
-  return after;
-}
-
 }  // namespace
 
 Interval Calendar::period_at(Millis instant) const {
@@ -48,7 +35,7 @@ Interval Calendar::short_period_at(Millis instant) const {
   const Millis new_offset = zone_.offset_at(period.end);
   if (old_offset == new_offset) return period;
 
-  const Millis change = find_offset_change(zone_, period.start, period.end);
+  const Millis change = zone_.next_change(period.start);
   const Interval before = steady_period(change - 1, old_offset);
   const Interval after = steady_period(change, new_offset);
   const bool starts_period =
@@ -65,8 +52,8 @@ std::int64_t Calendar::count_periods(Interval range) const {
     // Leap over periods of the regular length, which last as long as the offset does.
     const Millis offset = zone_.offset_at(time);
     if (local_period_at(time + offset).start != time + offset) continue;
-    Millis leap = std::clamp<Millis>(range.end - time, 0, kSteadyStretch) / length_;
-    while (zone_.offset_at(time + leap * length_) != offset) leap /= 2;
+    const Millis steady_until = std::min(range.end, zone_.next_change(time) - 1);
+    const Millis leap = std::max<Millis>(steady_until - time, 0) / length_;
     time += leap * length_;
     count += leap;
   }

@@ -1,8 +1,8 @@
 #include "cardis/types/uv/counter.h"
 
 #include <algorithm>
-#include <iterator>
-#include <string>
+#include <format>
+#include <utility>
 
 #include "cardis/base/error.h"
 #include "cardis/base/text.h"
@@ -13,8 +13,6 @@ namespace cardis::types::uv {
 namespace {
 
 constexpr std::size_t kMaxZoneNameSize = 64;
-/// A tree node's links and colour, its key and its bucket.
-constexpr std::size_t kBucketNodeBytes = 4 * sizeof(void*) + sizeof(Millis) + sizeof(Bucket);
 
 void validate_retention(Millis retention) {
   if (retention < 0 || retention > kAllTime.end) throw InvalidInput("RETENTION is out of range");
@@ -40,40 +38,31 @@ void Options::validate() const {
   validate_retention(retention);
 }
 
+void Options::validate_choice() const {
+  validate();
+  if (retention != kForever && retention < bucket) {
+    throw InvalidInput(std::format(
+        "RETENTION {} is shorter than a bucket of {}: m means minutes, so give months in days",
+        format_duration(retention), format_duration(bucket)));
+  }
+}
+
 Counter::Counter(Options options) : options_(std::move(options)) { options_.validate(); }
 
-Counter::Buckets::const_iterator Counter::at_or_before(Millis instant) const {
-  const bool is_recent = buckets_.empty() || buckets_.begin()->first <= instant;
-  return is_recent ? buckets_.begin() : buckets_.lower_bound(instant);
-}
-
-std::pair<Counter::Buckets::const_iterator, Counter::Buckets::const_iterator> Counter::touching(
-    Interval range) const {
-  if (range.end <= range.start) return {buckets_.end(), buckets_.end()};
-  auto stop = at_or_before(range.start);
-  if (stop != buckets_.end() && stop->second.span().end > range.start) ++stop;
-  return {at_or_before(range.end - 1), stop};
-}
-
 const Bucket* Counter::find(Millis instant) const {
-  const auto found = at_or_before(instant);
-  return found != buckets_.end() && instant < found->second.span().end ? &found->second : nullptr;
+  const Bucket* bucket = buckets_.at_or_before(instant);
+  return bucket && instant < bucket->span().end ? bucket : nullptr;
 }
 
 Interval Counter::span_at(Millis instant) const {
-  const auto older = at_or_before(instant);
-  const Interval before =
-      older == buckets_.end() ? Interval{0, dropped_until_} : older->second.span();
-  if (older != buckets_.end() && instant < before.end) return before;
-  const Millis next_start = older == buckets_.begin() ? kAllTime.end : std::prev(older)->first;
+  const Bucket* older = buckets_.at_or_before(instant);
+  if (older && instant < older->span().end) return older->span();
+  const Bucket* newer = buckets_.after(instant);
+  Interval gap{older ? older->span().end : kAllTime.start,
+               newer ? newer->span().start : kAllTime.end};
+  if (instant >= dropped_until_) gap.start = std::max(gap.start, dropped_until_);
   const Interval period = Calendar(options_.zone, options_.bucket).period_at(instant);
-  return {std::max(period.start, before.end), std::min(period.end, next_start)};
-}
-
-void Counter::collect(Interval range, std::vector<const Bucket*>& out) const {
-  const std::ptrdiff_t first = std::ssize(out);
-  for (auto [at, stop] = touching(range); at != stop; ++at) out.push_back(&at->second);
-  std::reverse(out.begin() + first, out.end());
+  return {std::max(period.start, gap.start), std::min(period.end, gap.end)};
 }
 
 Millis Counter::cutoff(Millis now) const {
@@ -84,75 +73,91 @@ Millis Counter::cutoff(Millis now) const {
   return std::min(now - retention, options_.zone.add_days(now, -retention / kDay));
 }
 
+Millis Counter::intact_from(Millis now) const {
+  if (dropped_until_ <= now) return dropped_until_;
+  return options_.zone.is_known() ? span_at(now).start : now;
+}
+
 Millis Counter::kept_from(Millis now) const {
-  if (options_.retention == kForever) return dropped_until_;
-  const Millis instant = std::max(cutoff(now), dropped_until_);
+  if (options_.retention == kForever) return intact_from(now);
+  const Millis instant = std::max(cutoff(now), intact_from(now));
   return options_.zone.is_known() || find(instant) ? span_at(instant).start : instant;
 }
 
 bool Counter::keeps(Millis instant, Millis now) const {
-  if (instant < dropped_until_) return false;
-  return options_.retention == kForever || instant >= now - options_.retention ||
-         instant >= kept_from(now);
+  const bool is_recent = options_.retention == kForever || instant >= now - options_.retention;
+  return (is_recent && instant >= dropped_until_) || instant >= kept_from(now);
 }
 
 std::optional<Millis> Counter::expired_until(Millis now) const {
-  if (options_.retention == kForever || oldest_end_ > now - options_.retention) return std::nullopt;
-  const auto expired = buckets_.upper_bound(kept_from(now));
-  if (expired == buckets_.end()) return std::nullopt;
-  return expired->second.span().end;
+  const Bucket* oldest = options_.retention == kForever ? nullptr : buckets_.oldest();
+  if (!oldest || oldest->span().end > now - options_.retention) return std::nullopt;
+  const Bucket* expired = buckets_.at_or_before(kept_from(now) - 1);
+  return expired ? std::optional(expired->span().end) : std::nullopt;
+}
+
+std::optional<Millis> Counter::droppable_until(const Clock& clock, Millis now) const {
+  if (!expired_until(now)) return std::nullopt;
+  return clock.confirmed(patience()).and_then([&](Millis confirmed) {
+    return expired_until(std::min(confirmed, now));
+  });
 }
 
 Interval Counter::clip_to_data(Interval range, Millis now) const {
   if (range.start != kAllTime.start && range.end != kAllTime.end) return range;
-  const auto [first, stop] = touching({kept_from(now), kAllTime.end});
-  if (first == stop) return {};
-  if (range.start == kAllTime.start) range.start = std::prev(stop)->first;
-  if (range.end == kAllTime.end) range.end = first->second.span().end;
+  const Bucket* first = buckets_.after(kept_from(now) - 1);
+  if (!first) return {};
+  if (range.start == kAllTime.start) range.start = first->span().start;
+  if (range.end == kAllTime.end) range.end = buckets_.newest()->span().end;
   return range;
 }
 
 void Counter::check_span(Interval span) const {
   const Bucket* existing = find(span.start);
   if (existing && existing->span() == span) return;
-  const auto [first, stop] = touching(span);
-  if (span.start < dropped_until_ || span.end <= span.start || span.end > kAllTime.end ||
-      first != stop) {
+  const Bucket* next = buckets_.after(span.start);
+  if (existing || span.start < dropped_until_ || span.end <= span.start ||
+      span.end > (next ? next->span().start : kAllTime.end)) {
     throw InvalidInput("a bucket's bounds do not fit the counter's timeline");
   }
-  if (buckets_.size() >= kMaxBuckets) {
-    throw InvalidInput("the counter has reached its limit of " + std::to_string(kMaxBuckets) +
-                       " buckets: set a RETENTION, or clear some with UV.DEL");
+  check_room();
+}
+
+void Counter::check_room() const {
+  if (buckets_.tally().buckets >= kMaxBuckets) {
+    throw InvalidInput(
+        std::format("the counter has reached its limit of {} buckets: set a RETENTION, or clear "
+                    "some with UV.DEL",
+                    kMaxBuckets));
   }
 }
 
 void Counter::update(Interval span, FunctionRef<void(Bucket&)> change) {
-  auto found = buckets_.begin();
-  if (found == buckets_.end() || found->second.span() != span) {
-    check_span(span);
-    const auto [at, is_new] = buckets_.try_emplace(span.start, span, options_.precision);
-    if (is_new) content_bytes_ += at->second.memory_usage();
-    oldest_end_ = std::min(oldest_end_, span.end);
-    found = at;
-  }
-  Bucket& bucket = found->second;
-  content_bytes_ -= bucket.memory_usage();
+  const Bucket* existing = find(span.start);
+  if (existing && existing->span() == span) return buckets_.edit(span.start, change);
+  check_span(span);
+  Bucket bucket(span, options_.precision);
   change(bucket);
-  content_bytes_ += bucket.memory_usage();
+  buckets_.insert(std::move(bucket));
 }
 
-void Counter::erase(Interval range) {
-  const auto [first, stop] = touching(range);
-  for (auto at = first; at != stop; ++at) content_bytes_ -= at->second.memory_usage();
-  buckets_.erase(first, stop);
-  oldest_end_ = buckets_.empty() ? kAllTime.end : oldest()->span().end;
+std::unique_ptr<Counter> Counter::erase(Interval range) {
+  auto removed = std::make_unique<Counter>(options_);
+  removed->buckets_ = buckets_.extract(range);
+  return removed;
 }
 
-void Counter::drop_until(Millis instant) {
+std::unique_ptr<Counter> Counter::drop_until(Millis instant) {
   if (instant < dropped_until_ || instant > kAllTime.end) {
     throw InvalidInput("a retention cut does not fit the counter's timeline");
   }
-  erase({dropped_until_, instant});
+  return erase({std::exchange(dropped_until_, instant), instant});
+}
+
+void Counter::reopen_from(Millis instant) {
+  if (instant > dropped_until_ || instant < kAllTime.start) {
+    throw InvalidInput("a retention cut does not fit the counter's timeline");
+  }
   dropped_until_ = instant;
 }
 
@@ -165,15 +170,8 @@ std::string_view Counter::encoding() const {
   return options_.precision == kExact ? "roaring" : "sketch";
 }
 
-std::size_t Counter::memory_usage() const {
-  return sizeof *this + buckets_.size() * kBucketNodeBytes + content_bytes_;
-}
+std::size_t Counter::memory_usage() const { return sizeof *this + buckets_.tally().bytes; }
 
-std::unique_ptr<Object> Counter::clone() const {
-  auto copy = std::make_unique<Counter>(*this);
-  copy->content_bytes_ = 0;  // copied buckets have no spare room
-  for (const auto& [start, bucket] : copy->buckets_) copy->content_bytes_ += bucket.memory_usage();
-  return copy;
-}
+std::unique_ptr<Object> Counter::clone() const { return std::make_unique<Counter>(*this); }
 
 }  // namespace cardis::types::uv

@@ -21,12 +21,6 @@ int common_precision(int a, int b) {
   return std::min(a, b);
 }
 
-/// `range` widened to whole buckets. Open ends stay open.
-Interval whole_buckets(const Counter& counter, Interval range) {
-  return {range.start == kAllTime.start ? range.start : counter.span_at(range.start).start,
-          range.end == kAllTime.end ? range.end : counter.span_at(range.end - 1).end};
-}
-
 void require_lined_up(Interval a, Interval b) {
   if (a == b) return;
   const bool at_start = a.start != b.start;
@@ -65,7 +59,7 @@ void require_kept(const Counter& counter, Interval range, Millis now) {
 }
 
 Selection::Selection(const Counter& counter, Interval range, Millis now)
-    : precision_(counter.options().precision), now_(now) {
+    : range_(range), precision_(counter.options().precision), now_(now) {
   buckets_.reserve(32);
   add(counter, range);
 }
@@ -73,23 +67,29 @@ Selection::Selection(const Counter& counter, Interval range, Millis now)
 void Selection::add(const Counter& counter, Interval range) {
   precision_ = common_precision(precision_, counter.options().precision);
   require_kept(counter, range, now_);
-  Interval kept = range;
-  if (range.start == kAllTime.start) kept.start = counter.kept_from(now_);
-  if (!sources_.empty()) {
-    require_lined_up(whole_buckets(*sources_[0].counter, sources_[0].range),
-                     whole_buckets(counter, range));
+  require_lined_up(range_, range);
+  if (range.start == kAllTime.start) range.start = counter.kept_from(now_);
+  counters_.push_back(&counter);
+  counter.buckets().for_each(range, [&](const Bucket& bucket) { buckets_.push_back(&bucket); });
+}
+
+std::optional<Interval> Selection::extent() const {
+  Interval extent{kAllTime.end, kAllTime.start};
+  for (const Counter* counter : counters_) {
+    const Interval clipped = counter->clip_to_data(range_, now_);
+    if (clipped.end <= clipped.start) continue;
+    extent = {std::min(extent.start, clipped.start), std::max(extent.end, clipped.end)};
   }
-  sources_.push_back({&counter, range});
-  counter.collect(kept, buckets_);
+  return extent.start < extent.end ? std::optional(extent) : std::nullopt;
 }
 
 std::int64_t Selection::buckets() const {
   // Walking a calendar through centuries takes milliseconds, and most counters share theirs.
   std::map<std::tuple<std::string_view, Millis, Millis, Millis>, std::int64_t> walked;
   std::int64_t count = 0;
-  for (const auto& [counter, range] : sources_) {
+  for (const Counter* counter : counters_) {
     const Options& options = counter->options();
-    const Interval clipped = counter->clip_to_data(range, now_);
+    const Interval clipped = counter->clip_to_data(range_, now_);
     const auto [walk, is_new] =
         walked.try_emplace({options.zone.name(), options.bucket, clipped.start, clipped.end});
     if (is_new) walk->second = Calendar(options.zone, options.bucket).count_periods(clipped);
@@ -98,10 +98,7 @@ std::int64_t Selection::buckets() const {
   return count;
 }
 
-bool Selection::is_exact() const {
-  return std::none_of(buckets_.begin(), buckets_.end(),
-                      [](const Bucket* bucket) { return bucket->sketch() != nullptr; });
-}
+bool Selection::is_exact() const { return std::ranges::all_of(buckets_, &Bucket::is_exact); }
 
 std::uint64_t Selection::count() const {
   if (buckets_.empty()) return 0;
@@ -124,7 +121,7 @@ Overlap Selection::overlap(const Selection& other) const {
   }
   if (is_exact() && other.is_exact()) {
     std::vector<const Bucket*> all = buckets_;
-    all.insert(all.end(), other.buckets_.begin(), other.buckets_.end());
+    all.append_range(other.buckets_);
     const std::uint64_t a = count();
     const std::uint64_t b = other.count();
     return {a, b, Estimate::exactly(a + b - count_hashes(all))};

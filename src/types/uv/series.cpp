@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <deque>
-#include <string>
+#include <format>
+#include <utility>
 
 #include "cardis/base/error.h"
 #include "cardis/types/uv/calendar.h"
@@ -10,13 +11,19 @@
 namespace cardis::types::uv {
 namespace {
 
-/// The bounds of the periods that touch `range` and of the `lead_in` periods before them.
-std::deque<Millis> period_bounds(const Calendar& calendar, Interval range, std::size_t lead_in) {
+/// A run of this many empty points may be left out of a series that is otherwise too long.
+constexpr Millis kLongGap = 1000;
+
+/// The bounds of the periods that touch `range`, of which there may be `room`, and of the `lead_in`
+/// periods before them.
+std::deque<Millis> period_bounds(const Calendar& calendar, Interval range, std::size_t room,
+                                 std::size_t lead_in) {
   std::deque<Millis> bounds = {calendar.period_at(range.start).start};
   while (bounds.back() < range.end) {
-    if (bounds.size() > kMaxPoints) {
-      throw InvalidInput("the series would have more than " + std::to_string(kMaxPoints) +
-                         " points: use a shorter range or a longer BY");
+    if (bounds.size() > room) {
+      throw InvalidInput(std::format(
+          "the series would have more than {} points: use a shorter range or a longer BY",
+          kMaxPoints));
     }
     bounds.push_back(calendar.period_at(bounds.back()).end);
   }
@@ -68,10 +75,10 @@ void count_points(std::span<SeriesPoint> points, BucketList buckets,
   for (std::size_t i = 0; i < points.size(); ++i) {
     const Window covered{edges[i], edges[i + window]};
     next_sketch = std::max(next_sketch, covered.first);
-    while (next_sketch < covered.stop && !buckets[next_sketch]->sketch()) ++next_sketch;
+    while (next_sketch < covered.stop && buckets[next_sketch]->is_exact()) ++next_sketch;
     points[i].exact = next_sketch == covered.stop;
-    if (covered.first != covered.stop)
-      (points[i].exact ? exact : approximate).add(points[i], covered);
+    if (covered.first == covered.stop) continue;
+    (points[i].exact ? exact : approximate).add(points[i], covered);
   }
   exact.count([&](std::span<const Window> windows) {
     return precision == kExact ? count_number_windows(buckets, windows)
@@ -82,36 +89,79 @@ void count_points(std::span<SeriesPoint> points, BucketList buckets,
   });
 }
 
+/// The parts of `range` that are left when its long gaps are taken out. Each keeps the periods
+/// whose windows reach back to its data.
+std::vector<Interval> without_long_gaps(const Counter& counter, Interval range, Millis period,
+                                        std::size_t window) {
+  const Calendar calendar(counter.options().zone, period);
+  const auto reach = static_cast<Millis>(window) - 1;
+  std::vector<Interval> parts = {{range.start, range.start + 1}};
+  const auto take_in = [&](Interval span) {
+    Interval& last = parts.back();
+    if (span.start - last.end < (reach + kLongGap) * period) {
+      last.end = span.end;
+      return;
+    }
+    last.end = calendar.period_at(last.end - 1).end;
+    for (Millis step = 0; step < reach; ++step) last.end = calendar.period_at(last.end).end;
+    parts.push_back(span);
+  };
+  counter.buckets().for_each(range, [&](const Bucket& bucket) {
+    // With more parts than this the series is too long anyway, so the rest need not be cut up.
+    if (parts.size() * window <= kMaxPoints) take_in(bucket.span());
+  });
+  take_in({range.end - 1, range.end});
+  return parts;
+}
+
+/// Appends a point for each period of `bounds` but the first `window` - 1.
+void append_points(std::vector<SeriesPoint>& points, const Counter& counter,
+                   const std::deque<Millis>& bounds, std::size_t window) {
+  const std::size_t first = points.size();
+  for (std::size_t i = window; i < bounds.size(); ++i) points.push_back({bounds[i - 1], 0, true});
+  std::vector<const Bucket*> buckets;
+  counter.buckets().for_each({bounds.front(), bounds.back()},
+                             [&](const Bucket& bucket) { buckets.push_back(&bucket); });
+  count_points(std::span(points).subspan(first), buckets, buckets_before(bounds, buckets), window,
+               counter.options().precision);
+}
+
 }  // namespace
 
 std::vector<SeriesPoint> series(const Counter& counter, Interval range, Millis period,
                                 std::size_t window, Millis now) {
   const Options& options = counter.options();
   if (period % options.bucket != 0) {
-    throw InvalidInput(std::string("BY is ") +
-                       (period < options.bucket ? "finer than" : "not a multiple of") +
-                       " the counter's bucket of " + format_duration(options.bucket));
+    throw InvalidInput(std::format("BY is {} the counter's bucket of {}",
+                                   period < options.bucket ? "finer than" : "not a multiple of",
+                                   format_duration(options.bucket)));
   }
   const bool from_oldest = range.start == kAllTime.start;
+  const bool is_open = from_oldest || range.end == kAllTime.end;
   require_kept(counter, range, now);
   range = counter.clip_to_data(range, now);
   if (range.end <= range.start) return {};
 
-  std::deque<Millis> bounds = period_bounds(Calendar(options.zone, period), range, window - 1);
-  const Millis lost_until = counter.expired_until(now).value_or(counter.dropped_until());
-  if (!from_oldest) {
-    require_kept(counter, std::max(bounds.front(), kAllTime.start), now,
-                 "the first point's period or WINDOW starts before");
-  } else if (lost_until != kAllTime.start) {
-    // Leave out the points that retention has taken something from.
-    while (bounds.size() > window && bounds.front() < lost_until) bounds.pop_front();
-  }
-
+  const bool is_too_long =
+      std::cmp_greater_equal((range.end - range.start) / period + 2, kMaxPoints);
+  const std::vector<Interval> parts = is_open && is_too_long
+                                          ? without_long_gaps(counter, range, period, window)
+                                          : std::vector{range};
+  const Calendar calendar(options.zone, period);
+  const Millis lost_until = counter.expired_until(now).value_or(counter.intact_from(now));
   std::vector<SeriesPoint> points;
-  for (std::size_t i = window; i < bounds.size(); ++i) points.push_back({bounds[i - 1], 0, true});
-  std::vector<const Bucket*> buckets;
-  counter.collect({bounds.front(), bounds.back()}, buckets);
-  count_points(points, buckets, buckets_before(bounds, buckets), window, options.precision);
+  for (const Interval part : parts) {
+    std::deque<Millis> bounds =
+        period_bounds(calendar, part, kMaxPoints - points.size(), window - 1);
+    if (!from_oldest) {
+      require_kept(counter, std::max(bounds.front(), kAllTime.start), now,
+                   "the first point's period or WINDOW starts before");
+    } else if (lost_until != kAllTime.start) {
+      // Leave out the points that retention has taken something from.
+      while (bounds.size() > window && bounds.front() < lost_until) bounds.pop_front();
+    }
+    append_points(points, counter, bounds, window);
+  }
   return points;
 }
 

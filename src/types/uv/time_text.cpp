@@ -22,30 +22,32 @@ struct DurationUnit {
 constexpr std::array<DurationUnit, 6> kDurationUnits{
     {{"d", kDay}, {"h", kHour}, {"m", kMinute}, {"s", kSecond}, {"ms", 1}, {"w", kWeek}}};
 
-struct Duration {
-  Millis length;
-  bool in_days;
-};
+const DurationUnit& largest_unit_of(Millis duration) {
+  return *std::ranges::find_if(
+      kDurationUnits, [&](const DurationUnit& unit) { return duration % unit.length == 0; });
+}
 
-std::optional<Duration> scan_duration(std::string_view text) {
+std::optional<WrittenDuration> scan_duration(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
   const std::optional<Millis> count = parse_integer(text.substr(0, digits));
   const std::string_view suffix = text.substr(digits);
   if (!count || suffix == "M") return std::nullopt;  // many tools read "M" as months
   for (const DurationUnit& unit : kDurationUnits) {
     if (equals_ignoring_case(suffix, unit.suffix) && *count <= kAllTime.end / unit.length) {
-      return Duration{*count * unit.length, unit.length >= kDay};
+      return WrittenDuration{*count * unit.length, unit.length};
     }
   }
   return std::nullopt;
 }
 
-Millis scan_time_of_day(Scanner& scanner) {
-  Millis time = scanner.number(2, 0, 23) * kHour;
+Millis scan_hours_and_minutes(Scanner& scanner) {
+  const Millis hours = scanner.number(2, 0, 23);
   scanner.expect(":");
-  time += scanner.number(2, 0, 59) * kMinute;
-  if (!scanner.eat(":")) return time;
-  time += std::min<Millis>(scanner.number(2, 0, 60), 59) * kSecond;  // 60 is a leap second
+  return hours * kHour + scanner.number(2, 0, 59) * kMinute;
+}
+
+Millis scan_seconds(Scanner& scanner) {
+  Millis time = std::min<Millis>(scanner.number(2, 0, 60), 59) * kSecond;  // 60 is a leap second
   if (!scanner.eat(".,")) return time;
   time += scanner.number(1, 0, 9) * 100;
   for (Millis weight = 10; scanner.at_digit(); weight /= 10) {
@@ -57,12 +59,10 @@ Millis scan_time_of_day(Scanner& scanner) {
 Interval at_instant(Millis instant) { return {instant, instant + 1}; }
 
 std::optional<Interval> parse_relative_time(std::string_view text, const Zone& zone, Millis now) {
-  if (text == "*" || equals_ignoring_case(text, "now")) return at_instant(now);
-  if (!text.starts_with('-') && !text.starts_with('+')) return std::nullopt;
-  const std::optional<Duration> duration = scan_duration(text.substr(1));
-  if (!duration) return std::nullopt;
-  const Millis shift = text[0] == '-' ? -duration->length : duration->length;
-  return at_instant(duration->in_days ? zone.add_days(now, shift / kDay) : now + shift);
+  return parse_distance_from_now(text).transform([&](WrittenDuration distance) {
+    const bool in_days = distance.unit >= kDay;
+    return at_instant(in_days ? zone.add_days(now, distance.length / kDay) : now + distance.length);
+  });
 }
 
 /// Whether digits spell a date and time such as 202603310930 or 20260331093000. As Unix
@@ -113,16 +113,26 @@ std::optional<WrittenTime> parse_iso8601(std::string_view text) {
   const bool has_day = scanner.eat("-");
   const auto date = year / month / (has_day ? static_cast<int>(scanner.number(2, 1, 31)) : 1);
   const bool has_time = has_day && scanner.eat("Tt ");
-  const Millis time_of_day = has_time ? scan_time_of_day(scanner) : 0;
+  Millis time_of_day = has_time ? scan_hours_and_minutes(scanner) : 0;
+  const bool has_seconds = has_time && scanner.eat(":");
+  if (has_seconds) time_of_day += scan_seconds(scanner);
   if (!scanner.ok() || !date.ok()) return std::nullopt;
 
   const Millis start = midnight_of(date) + time_of_day;
   const Millis end = has_day ? start + (has_time ? 1 : kDay) : month_of(date).end;
-  if (scanner.rest().empty()) return WrittenTime{{start, end}, std::nullopt};
+  if (scanner.rest().empty()) return WrittenTime{{start, end}, std::nullopt, has_seconds};
   scanner.eat(" ");
   const std::optional<Millis> offset = parse_utc_offset(scanner.rest());
   if (!offset) return std::nullopt;
-  return WrittenTime{{start, end}, offset};
+  return WrittenTime{{start, end}, offset, has_seconds};
+}
+
+std::optional<WrittenDuration> parse_distance_from_now(std::string_view text) {
+  if (text == "*" || equals_ignoring_case(text, "now")) return WrittenDuration{0, kDay};
+  if (!text.starts_with('-') && !text.starts_with('+')) return std::nullopt;
+  std::optional<WrittenDuration> distance = scan_duration(text.substr(1));
+  if (distance && text.starts_with('-')) distance->length = -distance->length;
+  return distance;
 }
 
 Interval parse_time(std::string_view text, const Zone& zone, Millis now) {
@@ -148,7 +158,7 @@ Interval parse_range(std::string_view from, std::string_view to, const Zone& zon
 }
 
 Millis parse_duration(std::string_view text) {
-  const std::optional<Duration> duration = scan_duration(text);
+  const std::optional<WrittenDuration> duration = scan_duration(text);
   if (!duration) {
     throw InvalidInput("invalid duration " + excerpt(text) +
                        ": use a whole number and one of ms, s, m, h, d or w, such as 90d");
@@ -156,9 +166,10 @@ Millis parse_duration(std::string_view text) {
   return duration->length;
 }
 
+Millis natural_unit(Millis duration) { return largest_unit_of(duration).length; }
+
 std::string format_duration(Millis duration) {
-  const auto fits = [&](const DurationUnit& unit) { return duration % unit.length == 0; };
-  const DurationUnit& unit = *std::ranges::find_if(kDurationUnits, fits);
+  const DurationUnit& unit = largest_unit_of(duration);
   return std::format("{}{}", duration / unit.length, unit.suffix);
 }
 

@@ -155,6 +155,8 @@ const Zone::Rules& Zone::rules() const {
 
 Millis Zone::offset_at(Millis instant) const { return rules().stretch_at(instant).offset; }
 
+Millis Zone::next_change(Millis instant) const { return rules().stretch_at(instant).span.end; }
+
 // No offset reaches a day, so each of these starts on the near side of its answer.
 
 Millis Zone::first_instant(Millis local) const {

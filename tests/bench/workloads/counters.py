@@ -9,9 +9,14 @@ FIRST_DAY = 1_735_689_600_000  # 2025-01-01
 DAY = 86_400_000
 
 
-def day(number: str, later: int = 0) -> str:
-    """A placeholder for the time `later` days after day `number`, which is a placeholder's body."""
-    return f"{{{number}*{DAY}+{FIRST_DAY + later * DAY}}}"
+def day(number: str) -> str:
+    """A placeholder for the start of day `number`, which is a placeholder's body."""
+    return f"{{{number}*{DAY}+{FIRST_DAY}}}"
+
+
+def days_from(number: str, count: int) -> str:
+    """Placeholders for both ends of a range of `count` days."""
+    return f"{day(number)} {{{number}*{DAY}+{FIRST_DAY + count * DAY - 1}}}"
 
 
 def large_days(days: int) -> list[Load]:
@@ -37,7 +42,7 @@ def adding(name: str, keys: int, setup: list[Load], peer_setup: list[Load]) -> W
 def month(name: str, count: int, setup: list[Load], peer_setup: list[Load]) -> Workload:
     return Workload(
         name,
-        Load(f"UV.COUNT home {day('rand%61')} {day('rand%61', 29)}", count, depth=16),
+        Load(f"UV.COUNT home {days_from('rand%61', 30)}", count, depth=16),
         setup,
         target=3,
         peer_run=Load(f"PFCOUNT {window('day', 30, 90)}", count, depth=16),

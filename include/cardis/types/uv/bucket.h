@@ -23,18 +23,24 @@ using Id = std::uint64_t;
 Id to_id(std::string_view text, int precision);
 
 /// The ids seen in one interval. An approximate bucket keeps their hashes while it is small, and
-/// turns into a sketch when it is not.
+/// turns into a sketch when it is not. A sketch that is merged in brings no hashes, so the bucket
+/// then lists its registers for as long as few are set.
 class Bucket {
  public:
   /// Ascending, and no more than max_hashes().
   using Hashes = std::vector<Id>;
+  /// The registers above zero, ascending, each as its index times 256 plus its value. No more than
+  /// max_sparse().
+  using SparseSketch = std::vector<std::uint32_t>;
   /// Packed registers. Those from malloc would lie whole pages apart, and so compete for the same
   /// cache sets when a union reads them side by side.
   using Sketch = std::vector<std::uint8_t, BlockAllocator<std::uint8_t>>;
-  using Content = std::variant<Hashes, Sketch, Roaring>;
+  using Content = std::variant<Hashes, SparseSketch, Sketch, Roaring>;
 
   /// Hashes never take more bytes than the sketch that replaces them.
   static std::size_t max_hashes(int precision);
+  /// Enough for a sketch that Redis would keep sparse, and smaller than the packed form.
+  static std::size_t max_sparse(int precision);
 
   Bucket(Interval span, int precision);
   /// Throws InvalidInput unless a bucket of this precision could have come to hold `content`.
@@ -45,8 +51,12 @@ class Bucket {
 
   /// Exactly one of these is not null.
   const Hashes* hashes() const { return std::get_if<Hashes>(&content_); }
+  const SparseSketch* sparse_sketch() const { return std::get_if<SparseSketch>(&content_); }
   const Sketch* sketch() const { return std::get_if<Sketch>(&content_); }
   const Roaring* numbers() const { return std::get_if<Roaring>(&content_); }
+
+  /// Whether the ids themselves are known, and not only a sketch of them.
+  bool is_exact() const { return !sketch() && !sparse_sketch(); }
 
   /// Whether add() would change nothing.
   bool covers(Id id) const;
@@ -67,7 +77,11 @@ class Bucket {
 
  private:
   void add_hash(Hashes& hashes, Id id);
-  void become_sketch(std::span<const std::uint8_t> registers);
+  void add_register(SparseSketch& entries, Id id);
+  /// Turns the bucket, which is full, into the next larger form, and adds `id`.
+  void overflow(Id id);
+  /// Takes the sparse form if no more than `sparse_limit` registers are set.
+  void become_sketch(std::span<const std::uint8_t> registers, std::size_t sparse_limit);
   std::vector<std::uint8_t> unpacked() const;
 
   Interval span_;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "cardis/types/hll/sketch.h"
@@ -17,14 +18,17 @@ inline constexpr std::size_t kMaxPoints = 100'000;
 inline constexpr std::size_t kMaxWindow = 100'000;
 
 /// The buckets with data in a range of one or more counters, which must not change meanwhile.
+/// Ranges are whole buckets, as range.h gives them.
 class Selection {
  public:
   Selection(const Counter& counter, Interval range, Millis now);
 
-  /// Takes in another counter's range, which must cover the same instants.
+  /// Takes in another counter's range, which must be the same.
   void add(const Counter& counter, Interval range);
 
-  /// How many buckets the ranges touch. An open end stops at the last bucket with data.
+  /// The instants covered. An open end stops at the data, so without data there may be none.
+  std::optional<Interval> extent() const;
+  /// How many buckets the counters have in the range. Open ends stop at the data of each.
   std::int64_t buckets() const;
   std::size_t buckets_with_data() const { return buckets_.size(); }
 
@@ -38,13 +42,9 @@ class Selection {
   hll::Registers redis_registers() const;
 
  private:
-  struct Source {
-    const Counter* counter;
-    Interval range;
-  };
-
   std::vector<const Bucket*> buckets_;
-  std::vector<Source> sources_;
+  std::vector<const Counter*> counters_;
+  Interval range_;
   /// The lowest among the counters.
   int precision_;
   Millis now_;
@@ -57,7 +57,8 @@ struct SeriesPoint {
 };
 
 /// A point for each whole period that touches `range`, counting the ids in it and the `window` - 1
-/// periods before it. `period` is a length for Calendar. Open ends stop at the data.
+/// periods before it. `period` is a length for Calendar. Open ends stop at the data. If
+/// that makes too many points, long runs of empty ones are left out.
 std::vector<SeriesPoint> series(const Counter& counter, Interval range, Millis period,
                                 std::size_t window, Millis now);
 

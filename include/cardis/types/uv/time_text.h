@@ -15,6 +15,7 @@ inline constexpr Interval kAllTime{-2'208'988'800'000, 100'000'000'000'000};
 struct WrittenTime {
   Interval local;  ///< one millisecond long for a date-time
   std::optional<Millis> offset;
+  bool has_seconds = false;
 
   /// The instants it covers; a written offset overrides `zone`. A time that the clock shows twice
   /// runs from its first occurrence through its second.
@@ -24,6 +25,16 @@ struct WrittenTime {
 /// Reads an ISO 8601 month ("2026-03"), date or date-time. A space may stand for the "T"; seconds,
 /// their fraction and the offset are optional. Returns nothing for other text.
 std::optional<WrittenTime> parse_iso8601(std::string_view text);
+
+/// A duration as it was written: "48h" and "2d" differ in their unit.
+struct WrittenDuration {
+  Millis length;
+  Millis unit;
+};
+
+/// Reads a signed duration such as "-6d", or "now" or "*" as zero days. Returns nothing for other
+/// text.
+std::optional<WrittenDuration> parse_distance_from_now(std::string_view text);
 
 /// Reads a time as commands take it: Unix milliseconds, "now" or "*", a signed duration from now
 /// (days and weeks keep the time of day), or ISO 8601. Throws InvalidInput, also for a number that
@@ -37,7 +48,10 @@ Interval parse_range(std::string_view from, std::string_view to, const Zone& zon
 /// Reads a whole number and a unit: ms, s, m, h, d or w. Throws InvalidInput.
 Millis parse_duration(std::string_view text);
 
-/// The inverse of parse_duration, in the largest unit up to days that fits.
+/// The largest unit, up to days, of which `duration` is a whole number.
+Millis natural_unit(Millis duration);
+
+/// The inverse of parse_duration, in the natural unit.
 std::string format_duration(Millis duration);
 
 /// ISO 8601 to the second, with the zone's offset.

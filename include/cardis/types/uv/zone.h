@@ -53,6 +53,9 @@ class Zone {
   Millis offset_at(Millis instant) const;
   Millis local_time(Millis instant) const { return instant + offset_at(instant); }
 
+  /// The first instant after `instant` at which the offset may change.
+  Millis next_change(Millis instant) const;
+
   /// The first and the last instant at which the clock shows `local`. They differ when it is put
   /// back. For a time that it skips, both are the instant of the jump.
   Millis first_instant(Millis local) const;
