@@ -43,26 +43,40 @@ std::string help_text() {
   return help;
 }
 
-/// Splits `--name value ...` and `--name=value` into one list of words per option.
-std::vector<Words> group_options(std::span<const std::string_view> arguments) {
-  std::vector<Words> options;
+/// An option on the command line. Its values point into the arguments.
+struct GivenOption {
+  std::string name;
+  std::vector<std::string_view> values;
+};
+
+/// Splits `--name value ...` and `--name=value` into options.
+std::vector<GivenOption> group_options(std::span<const std::string_view> arguments) {
+  std::vector<GivenOption> options;
   for (const std::string_view argument : arguments) {
     const bool has_dashes = argument.starts_with("--");
     const std::size_t equals = argument.find('=');
     const std::string name = to_lower(has_dashes ? argument.substr(2, equals - 2) : "");
     // A first value may start with dashes, as a password can, unless it spells an option.
-    const bool needs_value = !options.empty() && options.back().size() == 1;
+    const bool needs_value = !options.empty() && options.back().values.empty();
     if (has_dashes && (!needs_value || find_option(name) != nullptr || is_foreign_option(name))) {
       options.push_back({name});
-      if (equals != std::string_view::npos)
-        options.back().emplace_back(argument.substr(equals + 1));
+      if (equals != std::string_view::npos) {
+        options.back().values.push_back(argument.substr(equals + 1));
+      }
     } else if (options.empty()) {
       throw InvalidInput("command line: expected at most one file, then --name value; see --help");
     } else {
-      options.back().emplace_back(argument);
+      options.back().values.push_back(argument);
     }
   }
   return options;
+}
+
+bool takes_password(std::string_view name) {
+  const Option* option = find_option(name);
+  // The foreign ones are the passphrases of TLS keys.
+  return option != nullptr ? option->field.syntax == field::kPasswordSyntax
+                           : name.ends_with("-pass");
 }
 
 std::string absolute_directory(const std::string& dir) {
@@ -93,7 +107,12 @@ Startup read_command_line(int argc, const char* const* argv) {
     loader.load_text(read_config_file(startup.file), std::string(first));
     arguments = arguments.subspan(1);
   }
-  for (const Words& option : group_options(arguments)) loader.load_option(option);
+  for (const auto& [name, values] : group_options(arguments)) {
+    Words words{name};
+    words.insert(words.end(), values.begin(), values.end());
+    loader.load_option(words);
+    if (takes_password(name)) startup.passwords.append_range(values);
+  }
 
   startup.settings = loader.settings();
   startup.settings.dir = absolute_directory(startup.settings.dir);

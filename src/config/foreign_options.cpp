@@ -57,8 +57,8 @@ constexpr std::string_view kForeignNames = R"(
     server_cpulist set-proc-title shutdown-on-sigint shutdown-on-sigterm shutdown-timeout
     slave-ignore-maxmemory slave-lazy-flush slave-read-only slave-serve-stale-data
     slot-migration-max-failover-repl-bytes slowlog-entry-max-argc slowlog-entry-max-string-len
-    socket-mark-id stop-writes-on-bgsave-error stream-idmp-duration stream-idmp-maxsize
-    stream-node-max-bytes stream-node-max-entries supervised syslog-enabled syslog-facility
+    socket-mark-id stream-idmp-duration stream-idmp-maxsize
+    stream-node-max-bytes stream-node-max-entries syslog-enabled syslog-facility
     syslog-ident tls-auth-clients tls-auth-clients-user tls-auto-reload-interval tls-ca-cert-dir
     tls-ca-cert-file tls-cert-file tls-ciphers tls-ciphersuites tls-client-cert-file
     tls-client-key-file tls-client-key-file-pass tls-cluster tls-dh-params-file tls-key-file

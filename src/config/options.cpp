@@ -27,11 +27,17 @@ std::vector<Option> network() {
       {"unixsocketperm", permissions(&S::unixsocketperm), kAtStart,
        "Mode of the Unix socket. 0 leaves it to the umask."},
       {"tcp-backlog", number(&S::tcp_backlog), kAtStart,
-       "Connections that may wait to be accepted."},
+       "How many new connections may wait to be accepted."},
       {"tcp-keepalive", seconds(&S::tcp_keepalive), kLive,
-       "Silence after which TCP starts probing a new connection's peer. 0 turns probes off."},
+       "How long a connection may be silent before TCP checks that its peer is still there. "
+       "0 turns the checks off. A change applies only to new connections."},
       {"timeout", seconds(&S::timeout), kLive,
        "Close a client that has been idle this long. 0 never does."},
+  };
+}
+
+std::vector<Option> dashboard() {
+  return {
       {"http-port", port(&S::http_port), kAtStart,
        "Port of the read-only dashboard, `/metrics` and `/healthz`. 0 turns them off."},
       {"http-allowed-hosts", tokens(&S::http_allowed_hosts, "host ..."), kLive,
@@ -51,13 +57,22 @@ std::vector<Option> access() {
 std::vector<Option> process() {
   return {
       {"io-threads", number(&S::io_threads, 0, 128), kAtStart,
-       "Threads that read requests and run commands. 0 chooses from the cores available."},
+       "Threads that read requests and run commands. 0 means one for each core that the process "
+       "may use, up to 8."},
       {"databases", number(&S::databases, 1, 1024), kAtStart,
-       "Databases that SELECT can choose from."},
+       "How many databases SELECT can choose from."},
       {"daemonize", flag(&S::daemonize), kAtStart,
        "Detach from the terminal and run in the background."},
+      {"supervised", choice(&S::supervised, {"no", "systemd", "auto", "upstart"}), kAtStart,
+       "With `systemd` or `auto`, tell systemd when the server is ready and when it stops. "
+       "`upstart` has no effect."},
       {"pidfile", path(&S::pidfile), kAtStart,
        "File that holds the process id while the server runs."},
+  };
+}
+
+std::vector<Option> messages() {
+  return {
       {"logfile", path(&S::logfile), kAtStart,
        "File that messages are appended to. Empty means standard output."},
       {"loglevel", choice(&S::loglevel, {"debug", "verbose", "notice", "warning", "nothing"}), kLive,
@@ -66,23 +81,31 @@ std::vector<Option> process() {
        "Microseconds that a command must take to enter SLOWLOG. -1 turns it off.",
        {"commandlog-execution-slower-than"}},
       {"slowlog-max-len", number(&S::slowlog_max_len, 0, kLargest), kLive,
-       "Entries that SLOWLOG keeps.",
+       "How many entries SLOWLOG keeps.",
        {"commandlog-slow-execution-max-len"}},
   };
 }
 
-std::vector<Option> persistence() {
+std::vector<Option> snapshots() {
   return {
       {"dir", path(&S::dir), kProtected,
        "Directory of the snapshot and the log."},
       {"dbfilename", file_name(&S::dbfilename), kProtected,
        "Name of the snapshot."},
       {"save", save_rules(&S::save), kLive,
-       "Write a snapshot once, for any pair, that many seconds have passed and that many changes "
-       "were made. Repeated lines add up, and an empty value removes all rules."},
+       "When to write a snapshot. `300 100` means once 300 seconds have passed and 100 changes "
+       "were made since the last one. Any pair may trigger it, and an empty value turns it off."},
+      {"stop-writes-on-bgsave-error", flag(&S::stop_writes_on_bgsave_error), kLive,
+       "After a failed save, refuse writes until one succeeds. This applies only while there are "
+       "`save` rules and no write log."},
       {"skip-unsupported-types", flag(&S::skip_unsupported_types), kLive,
        "When a snapshot or a primary has keys of a type that Cardis lacks, leave them out and "
        "report them instead of stopping."},
+  };
+}
+
+std::vector<Option> write_log() {
+  return {
       {"appendonly", flag(&S::appendonly), kLive,
        "Log every write before it is acknowledged."},
       {"appendfsync", choice(&S::appendfsync, {"always", "everysec", "no"}), kLive,
@@ -99,33 +122,40 @@ std::vector<Option> persistence() {
   };
 }
 
-std::vector<Option> limits() {
+std::vector<Option> clients() {
   return {
       {"maxclients", number(&S::maxclients, 1), kLive,
-       "Connections served at once."},
+       "The most connections served at once. It is lowered at start-up if the limit on open "
+       "files is too low for it."},
       {"proto-max-bulk-len", size(&S::proto_max_bulk_len, kOneMebibyte), kLive,
        "Longest argument, and longest string value."},
       {"client-query-buffer-limit", size(&S::client_query_buffer_limit, kOneMebibyte), kLive,
-       "Largest request."},
+       "A client is disconnected if one request is larger than this."},
       {"client-backlog-limit", size(&S::client_backlog_limit, kOneMebibyte), kLive,
-       "Requests held, not yet run, for a client that is not reading its replies."},
+       "How many bytes of requests may wait to run while their client is not reading its replies."},
       {"client-output-limit", size(&S::client_output_limit, kOneMebibyte), kLive,
-       "Unsent replies held for one client."},
+       "A client is disconnected when its unsent replies exceed this."},
       {"multi-max-commands", number(&S::multi_max_commands, 1), kLive,
-       "Commands queued in one transaction."},
+       "The most commands that one transaction may queue."},
       {"unauthenticated-max-arguments", number(&S::unauthenticated_max_arguments, 7), kLive,
-       "Arguments in a request from a client that has yet to give the password."},
+       "The most arguments in a request from a client that has not given the password."},
       {"unauthenticated-max-bulk-len", size(&S::unauthenticated_max_bulk_len, 128), kLive,
-       "Longest argument from such a client."},
+       "The longest argument from a client that has not given the password."},
+  };
+}
+
+std::vector<Option> memory() {
+  return {
       {"maxmemory", size(&S::maxmemory), kLive,
-       "Memory at which `maxmemory-policy` takes effect. 0 means no limit."},
+       "Size of the data at which `maxmemory-policy` takes effect. 0 means no limit. The "
+       "process needs more than this, for buffers and snapshots."},
       {"maxmemory-policy",
        choice(&S::maxmemory_policy, {"noeviction", "allkeys-lru", "volatile-lru", "allkeys-random",
                                      "volatile-random", "volatile-ttl"}), kLive,
        "Which keys are removed at the limit. `noeviction` refuses writes instead, and the "
        "`volatile` policies remove only keys that have a deadline."},
       {"maxmemory-samples", number(&S::maxmemory_samples, 1, 64), kLive,
-       "Keys compared to choose each one to remove."},
+       "How many random keys are compared to choose each one that is removed."},
   };
 }
 
@@ -133,12 +163,6 @@ std::vector<Option> value_types() {
   return {
       {"hll-sparse-max-bytes", size(&S::hll_sparse_max_bytes), kLive,
        "A sparse HyperLogLog turns dense when it would outgrow this."},
-      {"set-max-intset-entries", number(&S::set_max_intset_entries, 0, kLargest), kLive,
-       kNoEffectOnSets},
-      {"set-max-listpack-entries", number(&S::set_max_listpack_entries, 0, kLargest), kLive,
-       kNoEffectOnSets},
-      {"set-max-listpack-value", size(&S::set_max_listpack_value), kLive,
-       kNoEffectOnSets},
       {"uv-default-bucket", token(&S::uv_default_bucket, "duration"), kLive,
        "BUCKET of a counter that is created without one."},
       {"uv-default-tz", token(&S::uv_default_tz, "zone"), kLive,
@@ -150,7 +174,7 @@ std::vector<Option> value_types() {
   };
 }
 
-std::vector<Option> replication() {
+std::vector<Option> as_replica() {
   return {
       {"replicaof", endpoint(&S::replicaof), kAtStart,
        "Start as a replica of this primary. The REPLICAOF command changes it later.",
@@ -161,13 +185,6 @@ std::vector<Option> replication() {
       {"masteruser", token(&S::masteruser, "name"), kLive,
        "User to give with that password.",
        {"primaryuser"}},
-      {"repl-backlog-size", size(&S::repl_backlog_size, 1), kLive,
-       "Recent writes kept so that a replica that reconnects needs no full copy."},
-      {"repl-timeout", seconds(&S::repl_timeout, 1), kLive,
-       "Silence after which either side drops a replication link."},
-      {"repl-ping-replica-period", seconds(&S::repl_ping_replica_period, 1), kLive,
-       "Time between a primary's pings to its replicas.",
-       {"repl-ping-slave-period"}},
       {"replica-priority", number(&S::replica_priority), kLive,
        "Sentinel promotes the replica with the lowest number, and never one with 0.",
        {"slave-priority"}},
@@ -177,6 +194,18 @@ std::vector<Option> replication() {
       {"replica-announce-port", port(&S::replica_announce_port), kLive,
        "Port that a replica reports to its primary. 0 means `port`.",
        {"slave-announce-port"}},
+  };
+}
+
+std::vector<Option> as_primary() {
+  return {
+      {"repl-backlog-size", size(&S::repl_backlog_size, 1), kLive,
+       "How much of the latest writes is kept, so that a replica can reconnect without a full copy."},
+      {"repl-timeout", seconds(&S::repl_timeout, 1), kLive,
+       "A primary or a replica drops its link when the other side has been silent this long."},
+      {"repl-ping-replica-period", seconds(&S::repl_ping_replica_period, 1), kLive,
+       "Time between a primary's pings to its replicas.",
+       {"repl-ping-slave-period"}},
       {"replica-output-limit", size(&S::replica_output_limit, kOneMebibyte), kLive,
        "A replica that falls further behind than this is disconnected."},
       {"min-replicas-to-write", number(&S::min_replicas_to_write), kLive,
@@ -187,6 +216,17 @@ std::vector<Option> replication() {
        {"min-slaves-max-lag"}},
   };
 }
+
+std::vector<Option> without_effect() {
+  return {
+      {"set-max-intset-entries", number(&S::set_max_intset_entries, 0, kLargest), kLive,
+       kNoEffectOnSets},
+      {"set-max-listpack-entries", number(&S::set_max_listpack_entries, 0, kLargest), kLive,
+       kNoEffectOnSets},
+      {"set-max-listpack-value", size(&S::set_max_listpack_value), kLive,
+       kNoEffectOnSets},
+  };
+}
 // clang-format on
 
 }  // namespace
@@ -194,10 +234,19 @@ std::vector<Option> replication() {
 
 std::span<const OptionGroup> option_groups() {
   static const std::vector<OptionGroup> groups = {
-      {"Network", table::network()},         {"Access", table::access()},
-      {"Process", table::process()},         {"Persistence", table::persistence()},
-      {"Limits", table::limits()},           {"Value types", table::value_types()},
-      {"Replication", table::replication()},
+      {"Network", table::network()},
+      {"Access", table::access()},
+      {"Dashboard", table::dashboard()},
+      {"Process", table::process()},
+      {"Messages and slow commands", table::messages()},
+      {"Data files and snapshots", table::snapshots()},
+      {"The write log", table::write_log()},
+      {"Limits on clients", table::clients()},
+      {"Memory", table::memory()},
+      {"Sketches and counters", table::value_types()},
+      {"Following a primary", table::as_replica()},
+      {"Feeding replicas", table::as_primary()},
+      {"Accepted for compatibility", table::without_effect()},
   };
   return groups;
 }

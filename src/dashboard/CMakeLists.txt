@@ -1,4 +1,4 @@
-cardis_module(dashboard PUBLIC cardis_engine PRIVATE cardis_net)
+cardis_module(dashboard PUBLIC cardis_commands cardis_housekeeping PRIVATE cardis_net)
 
 # The dashboard's page is compiled in, with the distribution's Chart.js.
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)

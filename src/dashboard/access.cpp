@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "cardis/base/text.h"
@@ -49,11 +50,22 @@ std::optional<std::string> basic_password(std::string_view authorization) {
 
 }  // namespace
 
+bool is_forwarding_header(std::string_view name) {
+  // The endings cover vendors' own names, such as True-Client-IP and CF-Connecting-IP.
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({"real-ip", "client-ip", "connecting-ip", "originating-ip",
+                                       "remote-ip", "remote-addr", "external-address"});
+  const std::string lower = to_lower(name);
+  return lower == "via" || lower.contains("forwarded") ||
+         std::ranges::any_of(kEndings, [&](std::string_view end) { return lower.ends_with(end); });
+}
+
 void check_peer(const Request& request, const config::Settings& settings) {
   if (request.from_this_machine || !settings.protected_mode || !settings.requirepass.empty())
     return;
   throw Refusal(Status::kForbidden,
-                "This server has no password, so it answers only its own machine. Set one with "
+                "This server has no password, so it answers only its own machine, and not through "
+                "a proxy. Set one with "
                 "'requirepass', or, if the network is trusted, set 'protected-mode no'.");
 }
 

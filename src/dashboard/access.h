@@ -1,11 +1,17 @@
 #pragma once
 
+#include <string_view>
+
 #include "cardis/config/settings.h"
 #include "dashboard/message.h"
 #include "dashboard/observer.h"
 
-/// Who may see what. Each check throws a Refusal.
+/// Who may see what. Each failed check throws a Refusal.
 namespace cardis::dashboard {
+
+/// Whether proxies add a header of this name. Behind one, a request that reaches the server from
+/// its own machine may have started anywhere.
+bool is_forwarding_header(std::string_view name);
 
 /// Protected mode, as for other clients.
 void check_peer(const Request& request, const config::Settings& settings);

@@ -2,6 +2,7 @@
 
 #include "cardis/dashboard/dashboard.h"
 
+#include <algorithm>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -15,6 +16,7 @@
 #include "cardis/base/log.h"
 #include "cardis/net/endpoints.h"
 #include "cardis/net/listener.h"
+#include "dashboard/access.h"
 #include "dashboard/site.h"
 
 namespace cardis::dashboard {
@@ -76,12 +78,15 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     const auto& head = parser_->get();
     const Protocol::endpoint peer = socket_.remote_endpoint(error);
     if (error) return;
+    const bool forwarded = std::any_of(head.begin(), head.end(), [](const auto& header) {
+      return is_forwarding_header(header.name_string());
+    });
     const Request request{.method = head.method_string(),
                           .target = head.target(),
                           .host = head[wire::field::host],
                           .authorization = head[wire::field::authorization],
                           .fetch_site = head["Sec-Fetch-Site"],
-                          .from_this_machine = net::is_local(peer)};
+                          .from_this_machine = net::is_local(peer) && !forwarded};
     // A body is never read, so nothing can follow one.
     write(site_.respond(request), head.keep_alive() && parser_->is_done());
   }
@@ -114,7 +119,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 }  // namespace
 
 struct Dashboard::Parts {
-  explicit Parts(engine::Instance& instance) : site(instance) {}
+  explicit Parts(commands::Host& host) : site(host) {}
 
   Site site;
   std::size_t open_count = 0;
@@ -123,8 +128,8 @@ struct Dashboard::Parts {
   std::jthread thread;
 };
 
-Dashboard::Dashboard(engine::Instance& instance) : parts_(std::make_unique<Parts>(instance)) {
-  const auto settings = instance.config.current();
+Dashboard::Dashboard(commands::Host& host) : parts_(std::make_unique<Parts>(host)) {
+  const auto settings = host.config.current();
   const auto converse = [&parts = *parts_, settings](Socket socket) {
     if (parts.open_count == kMostConnections) return;
     net::tune(socket.native_handle(), *settings);

@@ -24,6 +24,7 @@ struct Metric {
 
 constexpr auto kMetrics = std::to_array<Metric>({
     {"uptime_seconds", "uptime_in_seconds", "Time since the server started."},
+    {"loading", "loading", "Whether the server is still loading its data."},
     {"connected_clients", "connected_clients", "Open client connections."},
     {"connections_received_total", "total_connections_received", "Connections accepted."},
     {"connections_rejected_total", "rejected_connections", "Connections refused."},
@@ -125,6 +126,7 @@ std::string metrics_text(Observer& observer, const Query& query) {
   text += metric_heading("command_calls_total", "Calls of each command.");
   text += labelled_samples(info, "command_calls_total", "command", "cmdstat_");
   text += metric_heading("visitors", "Distinct visitors in the days up to and including today.");
+  if (info.at("loading") == "1") return text;
   for (const std::string_view key : keys) text += visitor_samples(observer, key);
   return text;
 }

@@ -22,8 +22,9 @@ resp::Reply Observer::attempt(Command command) {
 resp::Reply Observer::call(Command command) {
   resp::Reply reply = attempt(command);
   if (!reply.is_error()) return reply;
-  if (reply.text.starts_with("MISCONF"))
+  if (reply.text.starts_with("MISCONF") || reply.text.starts_with("LOADING")) {
     throw Refusal(Status::kUnavailable, std::string(reply.text));
+  }
   const std::string_view message =
       reply.text.starts_with("ERR ") ? reply.text.substr(4) : reply.text;
   throw Refusal(Status::kBadRequest, std::string(message));

@@ -104,8 +104,10 @@ Response Site::route(const Request& request) {
   const auto settings = instance_.config.current();
   check_peer(request, *settings);
   if (path == "/healthz") {
-    if (instance_.journal.failure().empty()) return {.body = "ok\n"};
-    throw Refusal(Status::kUnavailable, "The write log is failing.");
+    if (const auto verdict = health_.check(); !verdict) {
+      throw Refusal(Status::kUnavailable, verdict.error());
+    }
+    return {.body = "ok\n"};
   }
   check_host(request, *settings);
   authenticate(request, *settings, observer_);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cardis/engine/instance.h"
+#include "cardis/commands/host.h"
+#include "dashboard/health.h"
 #include "dashboard/message.h"
 #include "dashboard/observer.h"
 
@@ -9,7 +10,7 @@ namespace cardis::dashboard {
 /// The dashboard without its sockets: turns requests into responses. It belongs to one thread.
 class Site {
  public:
-  explicit Site(engine::Instance& instance) : instance_(instance), observer_(instance) {}
+  explicit Site(commands::Host& host) : instance_(host), observer_(host), health_(host) {}
 
   /// Never throws: a failure becomes a response.
   Response respond(const Request& request);
@@ -19,6 +20,7 @@ class Site {
 
   engine::Instance& instance_;
   Observer observer_;
+  Health health_;
 };
 
 }  // namespace cardis::dashboard

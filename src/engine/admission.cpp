@@ -5,7 +5,12 @@
 namespace cardis::engine {
 
 Admission::Verdict Admission::to_restricted_session(const Session& session,
-                                                    const Command& command) const {
+                                                    const Command& command) {
+  seen_loaded_ = !workspace_.instance.loading;
+  // This comes before NOAUTH, so that a probe without the password can tell that it is too early.
+  if (!seen_loaded_ && session.origin != Origin::kReplay && !command.has(kWhileLoading)) {
+    return std::unexpected("LOADING Redis is loading the dataset in memory");
+  }
   if (!session.authenticated && !workspace_.settings->requirepass.empty() &&
       !command.has(kNoAuth)) {
     return std::unexpected("NOAUTH Authentication required.");

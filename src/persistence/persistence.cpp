@@ -47,11 +47,11 @@ Persistence::Persistence(engine::Instance& instance, FileSystem& files)
       memory_at_rewrite_(instance.keyspace.memory_usage()) {
   instance_.stats.reset();  // Replayed commands are not traffic.
   saves_.last_success = rewrites_.last_success = instance_.clock.now();
-  instance_.journal.sync_each_commit(syncs_always(*instance_.config.current()));
   subscription_ = instance_.config.add_listener([this](const auto&, const config::Settings& now) {
     instance_.journal.sync_each_commit(syncs_always(now));
     wake_saver_.notify_one();
   });
+  instance_.config.update([](auto&) {});  // Runs the listener once, in turn with any CONFIG SET.
   snapshot_thread_ = std::jthread([this] { run_jobs(); });
   sync_thread_ = std::jthread([this] { maintain_journal(); });
 }
@@ -209,6 +209,7 @@ void Persistence::run(const Job& job) {
       ++record.consecutive_failures;
       record.failure = failure;
     }
+    update_hold();  // before INFO can show the outcome
   }
   if (job.done) job.done(failure);
 }
@@ -240,7 +241,7 @@ void Persistence::schedule() {
   };
   // Without a log, the snapshot is all there is.
   const Millis longest_pause = state.logging ? kLongestRoutinePause : kLongestUrgentPause;
-  if (std::any_of(settings->save.begin(), settings->save.end(), is_due) &&
+  if ((hold_.awaits_save() || std::ranges::any_of(settings->save, is_due)) &&
       may_retry(state.saves, now, longest_pause)) {
     save();
   }
@@ -308,10 +309,9 @@ bool Persistence::persist_for_exit() {
 }
 
 void Persistence::update_hold() {
-  std::string error;
-  if (replacement_unlogged_) error = "LOADING the data from the primary is not yet on disk";
-  if (exit_) error = "ERR the server is shutting down";
-  instance_.journal.hold_writes(std::move(error));
+  hold_.set({.stopping = exit_.has_value(),
+             .replacement_unlogged = replacement_unlogged_,
+             .save_failure = saver_->logging() ? "" : saves_.failure});
 }
 
 std::uint64_t Persistence::changes() const {

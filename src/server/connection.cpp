@@ -67,7 +67,8 @@ bool Connection::admit() {
 
   if (settings.protected_mode && settings.requirepass.empty() && !net::is_local(remote)) {
     session_.reply.error(kProtectedModeError);
-  } else if (!loop_.instance().clients.add(session_, loop_.client_limit(settings))) {
+  } else if (!loop_.instance().clients.add(session_,
+                                           static_cast<std::size_t>(settings.maxclients))) {
     session_.reply.error("ERR max number of clients reached");
   } else {
     executor.tally()[Stat::kConnectionsReceived] += 1;

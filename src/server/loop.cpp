@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "cardis/server/process.h"
 #include "server/connection.h"
 
 namespace cardis::server {
 namespace {
 
 constexpr std::size_t kReadBufferSize = 128 * 1024;
-/// For data files, listeners and the loops themselves.
-constexpr std::size_t kReservedDescriptors = 128;
 constexpr std::chrono::milliseconds kTick{100};
 constexpr std::uint64_t kTicksPerSecond = 10;
 
@@ -31,7 +28,6 @@ Loop::Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house)
     : instance_(instance),
       hooks_(hooks),
       keeps_house_(keeps_house),
-      descriptor_limit_(raise_descriptor_limit()),
       context_(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO),  // a socket stays on its loop's thread
       poller_(context_, [this] { commit_turn(); }),
       housekeeper_(instance),
@@ -72,11 +68,6 @@ void Loop::adopt(net::Stream stream) {
 void Loop::forget(const std::shared_ptr<Connection>& connection) {
   connections_.erase(connection);
   --connection_count_;
-}
-
-std::size_t Loop::client_limit(const config::Settings& settings) const {
-  return std::min(static_cast<std::size_t>(settings.maxclients),
-                  descriptor_limit_ - std::min(kReservedDescriptors, descriptor_limit_ / 2));
 }
 
 void Loop::hold(std::shared_ptr<Connection> connection) {

@@ -61,9 +61,6 @@ class Loop {
   /// Shared, so that it stays in the cache and an idle connection needs none.
   std::span<char> read_buffer() { return read_buffer_; }
 
-  /// `maxclients`, or fewer if the process could not then open its data files.
-  std::size_t client_limit(const config::Settings& settings) const;
-
   /// Calls Connection::release_replies() once the journal holds what the connection observed. All
   /// that are held in one turn of the loop share one commit, and their replies leave back to back,
   /// which spares a client with several connections from being woken for each.
@@ -80,7 +77,6 @@ class Loop {
   engine::Instance& instance_;
   const Hooks& hooks_;
   const bool keeps_house_;
-  const std::size_t descriptor_limit_;
 
   asio::io_context context_;
   Poller poller_;

@@ -1,9 +1,10 @@
 #include "cardis/server/process.h"
 
-#include <sched.h>
-#include <sys/resource.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <fstream>
@@ -15,22 +16,14 @@
 
 namespace cardis::server {
 
-std::size_t available_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-  return static_cast<std::size_t>(CPU_COUNT(&cores));
+void ignore_harmless_signals() {
+  for (const int signal : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
 }
 
-std::size_t raise_descriptor_limit() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
-}
-
-void ignore_write_signals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+void hide_from_process_list(std::span<const std::string_view> parts) {
+  for (const std::string_view part : parts) {
+    std::fill_n(const_cast<char*>(part.data()), part.size(), '*');  // argv is writable
+  }
 }
 
 void daemonize() {
@@ -43,7 +36,10 @@ void daemonize() {
 
 PidFile::PidFile(std::string path) : path_(std::move(path)) {
   if (path_.empty()) return;
-  if (!(std::ofstream(path_) << getpid() << '\n' << std::flush)) {
+  locked_ = net::Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+  if (::flock(locked_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    log::warning("The pid file {} belongs to another server", quote(std::exchange(path_, "")));
+  } else if (!(std::ofstream(path_) << getpid() << '\n' << std::flush)) {
     log::warning("Cannot write the pid file {}", quote(std::exchange(path_, "")));
   }
 }

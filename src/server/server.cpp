@@ -8,11 +8,13 @@
 #include <optional>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "cardis/base/log.h"
 #include "cardis/net/endpoints.h"
 #include "cardis/net/listener.h"
-#include "cardis/server/process.h"
+#include "server/cores.h"
+#include "server/descriptor_limit.h"
 #include "server/loop.h"
 
 namespace cardis::server {
@@ -20,7 +22,7 @@ namespace {
 
 constexpr std::size_t kMostLoopsByDefault = 8;
 
-std::size_t loop_count(const config::Settings& settings) {
+std::size_t loops_wanted(const config::Settings& settings) {
   if (settings.io_threads > 0) return static_cast<std::size_t>(settings.io_threads);
   return std::min(available_cores(), kMostLoopsByDefault);
 }
@@ -34,9 +36,12 @@ struct Server::Parts {
   std::list<net::Listener> listeners;
   std::optional<asio::signal_set> signals;
   std::string unix_socket;
+  config::Config::Subscription client_limit;
 
-  ~Parts() {
-    if (!unix_socket.empty()) unlink(unix_socket.c_str());
+  ~Parts() { remove_unix_socket(); }
+
+  void remove_unix_socket() {
+    if (!unix_socket.empty()) unlink(std::exchange(unix_socket, "").c_str());
   }
 
   void listen(net::Acceptor acceptor) {
@@ -59,7 +64,9 @@ struct Server::Parts {
 Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_unique<Parts>()) {
   const auto settings = instance.config.current();
   parts_->hooks = std::move(hooks);
-  for (std::size_t i = 0; i < loop_count(*settings); ++i) {
+  const std::size_t loops = loops_wanted(*settings);
+  parts_->client_limit = fit_clients_to_descriptors(instance.config, loops);
+  for (std::size_t i = 0; i < loops; ++i) {
     parts_->loops.emplace_back(instance, parts_->hooks, i == 0);
   }
 
@@ -90,9 +97,11 @@ void Server::run() {
   for (Loop& loop : parts_->loops) {
     if (&loop != &parts_->loops.front()) threads.emplace_back([&loop] { loop.run(); });
   }
-  log::notice("Ready to accept connections, on {} event loops", parts_->loops.size());
   parts_->loops.front().run();
+  parts_->remove_unix_socket();
 }
+
+std::size_t Server::loop_count() const { return parts_->loops.size(); }
 
 void Server::stop() {
   for (Loop& loop : parts_->loops) loop.stop();

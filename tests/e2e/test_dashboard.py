@@ -15,6 +15,7 @@ from urllib.parse import quote
 import pytest
 
 from harness.browser import Browser
+from harness.operations import fetch
 from harness.programs import BUILD, ROOT
 from harness.server import PATIENCE, ServerExitError, free_port, wait_until
 
@@ -39,14 +40,6 @@ def url(server, fragment=""):
 
 def connect(server):
     return socket.create_connection(("127.0.0.1", server.options["http_port"]), PATIENCE)
-
-
-def fetch(server, target, **headers):
-    client = http.client.HTTPConnection("127.0.0.1", server.options["http_port"], timeout=PATIENCE)
-    with contextlib.closing(client):
-        client.request("GET", target, headers=headers)
-        response = client.getresponse()
-        return response.status, response.read().decode()
 
 
 def exchange(server, request):

@@ -93,6 +93,12 @@ class Server:
 
     def start(self) -> Self:
         """Returns once the data is loaded. Raises ServerExitError if the server exits instead."""
+        self.spawn()
+        wait_until(self._is_ready)
+        return self
+
+    def spawn(self) -> None:
+        """Starts the process, and does not wait for it."""
         assert self._process is None, "the server is already running"
         self.directory.mkdir(parents=True, exist_ok=True)
         settings = {"port": self.port, "bind": "127.0.0.1", "dir": self.directory, **self.options}
@@ -103,8 +109,6 @@ class Server:
             self._process = subprocess.Popen(
                 command, cwd=self.directory, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
-        wait_until(self._is_ready)
-        return self
 
     def stop(self) -> None:
         """Asks the server to shut down, and checks that it does so cleanly."""

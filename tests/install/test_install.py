@@ -31,11 +31,15 @@ class Network:
         result = self.run([program("redis-cli"), "--no-auth-warning", "-h", host, *words])
         return result.stdout.strip()
 
+    def is_loaded(self):
+        reply = self.cli("PING")
+        return bool(reply) and not reply.startswith("LOADING")
+
     @contextlib.contextmanager
     def serving(self, command):
         with subprocess.Popen([*self.enter, *command]) as server:
             try:
-                wait_until(lambda: server.poll() is not None or self.cli("PING"))
+                wait_until(lambda: server.poll() is not None or self.is_loaded())
                 yield server
             finally:
                 server.terminate()

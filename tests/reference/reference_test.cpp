@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <format>
 #include <fstream>
@@ -13,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "cardis/base/text.h"
 #include "cardis/commands/table.h"
 #include "commands/introspection/help.h"
 #include "config/option.h"
@@ -45,12 +47,32 @@ std::string code_cell(std::string_view text) {
   return cell + "`";
 }
 
+/// Commands that the page lists apart from the rest of their group, which would be too long.
+constexpr auto kSubgroups = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"expiry", "expire expireat expiretime persist pexpire pexpireat pexpiretime pttl ttl"},
+    {"databases", "dbsize flushall flushdb"},
+    {"saving", "bgrewriteaof bgsave lastsave save shutdown"},
+    {"replication", "psync replconf replicaof role slaveof sync wait"},
+    {"configuration", "config"},
+    {"introspection", "command"},
+});
+
+std::string_view section_of(const engine::Command& row) {
+  const std::string_view name = row.name.substr(0, row.name.find('|'));
+  for (const auto& [subgroup, names] : kSubgroups) {
+    if (std::ranges::contains(*split_words(names), name)) return subgroup;
+  }
+  return row.group;
+}
+
 std::string command_tables() {
   const std::vector<std::pair<std::string_view, std::string_view>> titles = {
       {"hyperloglog", "HyperLogLog"},
       {"uv", "UV counters"},
       {"string", "Strings"},
-      {"generic", "Keys and expiry"},
+      {"generic", "Keys"},
+      {"expiry", "Expiry"},
+      {"databases", "Whole databases"},
       {"set", "Sets"},
       {"bitmap", "Bitmaps"},
       {"roaring", "Roaring bitmaps"},
@@ -60,12 +82,16 @@ std::string command_tables() {
       {"transactions", "Transactions"},
       {"pubsub", "Publish and subscribe"},
       {"connection", "Connection"},
-      {"server", "Server"},
+      {"configuration", "Configuration"},
+      {"saving", "Saving and stopping"},
+      {"replication", "Replication"},
+      {"server", "Monitoring and diagnostics"},
+      {"introspection", "Describing commands"},
   };
   std::map<std::string_view, std::string> rows_by_group;
   for (const engine::Command& row : commands::table().rows()) {
     if (row.handler == nullptr || row.name.ends_with("|help")) continue;
-    rows_by_group[row.group] +=
+    rows_by_group[section_of(row)] +=
         std::format("| {} | {} |\n", code_cell(commands::usage_of(row)), row.summary);
   }
   std::string text;

@@ -11,7 +11,8 @@ namespace cardis::log {
 enum class Level { kDebug, kVerbose, kNotice, kWarning, kNothing };
 
 /// Sends the log to the end of `path`, or to standard output if it is empty. Call it before other
-/// threads start. Throws if the file cannot be opened.
+/// threads start. Throws if the file cannot be opened. If it is later renamed or removed, the next
+/// line starts a new one.
 void open(const std::string& path);
 void set_level(Level level);
 void write(Level level, std::string_view message);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "cardis/commands/table.h"
@@ -15,10 +16,13 @@ struct Host : engine::Instance {
   Host(config::Config& configuration, const Clock& time_source)
       : Instance(configuration, table(), time_source) {}
 
-  // Set before clients are served. Each is absent where the commands run without that part.
-  persistence::Persistence* persistence = nullptr;
-  replication::Node* replication = nullptr;
-  /// Makes the server stop serving. Any thread may call it.
+  /// The state of replication. While the data loads it is the role that the settings ask for.
+  replication::Status replication_status() const;
+
+  // Each is null until the data is loaded, and where the commands run without that part.
+  std::atomic<persistence::Persistence*> persistence = nullptr;
+  std::atomic<replication::Node*> replication = nullptr;
+  /// Makes the server stop serving. Set it before clients are served. Any thread may call it.
   std::function<void()> stop_serving;
 };
 

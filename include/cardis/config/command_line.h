@@ -15,6 +15,8 @@ struct Startup {
   Settings settings;  ///< `dir` is absolute.
   std::string file;   ///< The absolute path of the configuration file, if one was given.
   std::vector<std::string> notices;  ///< To be logged once the log is open.
+  /// The parts of the arguments that are passwords. They point into `argv`.
+  std::vector<std::string_view> passwords;
 };
 
 /// Reads `cardis-server [file] [--name value ...]`. Throws InvalidInput with a message that names

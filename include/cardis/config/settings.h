@@ -15,6 +15,8 @@ inline constexpr std::size_t kGibibyte = std::size_t{1} << 30;
 
 enum class FsyncPolicy { kAlways, kEverySecond, kNo };
 
+enum class Supervisor { kNone, kSystemd, kAuto, kUpstart };
+
 enum class EvictionPolicy {
   kNoEviction,
   kAllKeysLru,
@@ -62,6 +64,7 @@ struct Settings {
   std::int64_t io_threads = 0;  ///< 0: from the cores available.
   std::int64_t databases = 16;
   bool daemonize = false;
+  Supervisor supervised = Supervisor::kNone;
   std::string pidfile;
   std::string logfile;  ///< Empty: standard output.
   log::Level loglevel = log::Level::kNotice;
@@ -72,6 +75,7 @@ struct Settings {
   std::string dir = ".";
   std::string dbfilename = "dump.rdb";
   std::vector<SaveRule> save = {{3600, 1}, {300, 100}, {60, 10'000}};
+  bool stop_writes_on_bgsave_error = true;
   bool skip_unsupported_types = false;
   bool appendonly = true;
   FsyncPolicy appendfsync = FsyncPolicy::kEverySecond;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cardis/engine/instance.h"
+#include "cardis/commands/host.h"
 
 namespace cardis::dashboard {
 
@@ -11,7 +11,7 @@ namespace cardis::dashboard {
 class Dashboard {
  public:
   /// Starts listening at each `bind` address. Throws if one cannot be had.
-  explicit Dashboard(engine::Instance& instance);
+  explicit Dashboard(commands::Host& host);
   /// Closes all connections, and waits for the thread.
   ~Dashboard();
 

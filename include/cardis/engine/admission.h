@@ -30,8 +30,8 @@ class Admission {
       : workspace_(workspace), room_maker_(room_maker) {}
 
   /// Whether the session may use the command at all.
-  Verdict to_session(const Session& session, const Command& command) const {
-    if (session.authenticated && !session.is_listening()) [[likely]] {
+  Verdict to_session(const Session& session, const Command& command) {
+    if (seen_loaded_ && session.authenticated && !session.is_listening()) [[likely]] {
       return {};
     }
     return to_restricted_session(session, command);
@@ -60,7 +60,7 @@ class Admission {
  private:
   static Verdict out_of_memory();
 
-  Verdict to_restricted_session(const Session& session, const Command& command) const;
+  Verdict to_restricted_session(const Session& session, const Command& command);
   Verdict without_writing(const Session& session, Flags flags);
   bool memory_has_room(std::size_t bytes) {
     return workspace_.settings->maxmemory == 0 || make_room(bytes);
@@ -81,6 +81,8 @@ class Admission {
   Workspace& workspace_;
   RoomMaker* const room_maker_;
   bool log_has_room_ = true;
+  /// Loading ends only once, so Instance::loading need not be read again after that.
+  bool seen_loaded_ = false;
 };
 
 }  // namespace cardis::engine

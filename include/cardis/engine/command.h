@@ -47,6 +47,8 @@ constexpr Flags kSecret = 1U << 11;
 constexpr Flags kRunsQueue = 1U << 12;
 /// Allowed on a RESP2 connection that is subscribed to a channel.
 constexpr Flags kWhileListening = 1U << 13;
+/// Allowed while the data loads. It must lock no stripe, since the loader holds them all.
+constexpr Flags kWhileLoading = 1U << 20;
 
 /// One row of the command table. It drives dispatch, locking, refusals, COMMAND and the manual.
 struct Command {

@@ -38,6 +38,9 @@ struct Instance {
   statistics::Sampler sampler;
   statistics::SlowLog slow_log;
 
+  /// The data is being read at start-up, so only replay may touch it. If it is set, that is before
+  /// the first command, and once cleared it stays so.
+  std::atomic<bool> loading = false;
   /// Clients may not write, and keys neither expire nor are evicted. It is read under stripe locks,
   /// so whoever sets it can then lock every stripe once to wait for writes under way.
   std::atomic<bool> is_replica = false;

@@ -16,6 +16,11 @@ class Eviction final : public engine::RoomMaker {
 
   bool step();
   bool make_room(std::size_t bytes) override { return evict(bytes) != Outcome::kImpossible; }
+  /// Whether the policy allows the removal of any key. It removes none, and may throw StripeBusy.
+  bool has_victim() {
+    workspace_.tell_time();
+    return choose_victim().has_value();
+  }
 
  private:
   enum class Outcome : std::uint8_t { kDone, kUnfinished, kImpossible };

@@ -19,6 +19,7 @@ struct Housekeeper {
 
   /// Takes a step of each job.
   bool step() {
+    if (workspace.instance.loading) return false;
     const bool more_to_expire = expiry.step();
     const bool more_to_trim = retention.step();
     // Memory that is about to expire is not worth moving.

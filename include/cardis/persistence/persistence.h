@@ -16,6 +16,7 @@
 #include "cardis/config/config.h"
 #include "cardis/engine/instance.h"
 #include "cardis/persistence/snapshots.h"
+#include "cardis/persistence/write_hold.h"
 
 namespace cardis::persistence {
 
@@ -30,8 +31,8 @@ class Persistence {
   /// Gets the reason for a failure, or an empty string, on the snapshot thread.
   using Done = std::function<void(const std::string& failure)>;
 
-  /// Loads the data into an instance that is not serving yet, and starts the log. Throws, having
-  /// changed nothing, if any of the data cannot be loaded.
+  /// Loads the data into an instance whose clients cannot reach it yet, and starts the log. Throws,
+  /// having changed nothing, if any of the data cannot be loaded.
   explicit Persistence(engine::Instance& instance, FileSystem& files = local_file_system());
   Persistence(const Persistence&) = delete;
   /// Saves nothing: see prepare_to_stop() and close().
@@ -116,6 +117,7 @@ class Persistence {
 
   engine::Instance& instance_;
   const std::unique_ptr<Saver> saver_;
+  WriteHold hold_{instance_};
 
   // Only the snapshot thread uses these.
   std::optional<Exit> exit_;

@@ -1,24 +1,26 @@
 #pragma once
 
-#include <cstddef>
+#include <span>
 #include <string>
+#include <string_view>
+
+#include "cardis/net/stream.h"
 
 /// The server as a Unix process.
 namespace cardis::server {
 
-/// The cores that this process may run on.
-std::size_t available_cores();
+/// Keeps the process alive when its terminal closes or a log rotator sends SIGHUP, and turns the
+/// signals of a broken pipe and of a file-size limit into errors that writes return.
+void ignore_harmless_signals();
 
-/// Raises the limit on open files as far as it goes, and returns it.
-std::size_t raise_descriptor_limit();
-
-/// Turns the signals of a broken pipe and of a file-size limit into errors that writes return.
-void ignore_write_signals();
+/// Overwrites these parts of main()'s arguments, which any user can read in the process list.
+void hide_from_process_list(std::span<const std::string_view> parts);
 
 /// Detaches from the terminal. Call it before any thread starts.
 void daemonize();
 
-/// A file that holds the process id for as long as the object lives. An empty path means none.
+/// A file that holds the process id for as long as the object lives. An empty path means none. The
+/// file of another running server is left alone.
 class PidFile {
  public:
   explicit PidFile(std::string path);
@@ -27,6 +29,7 @@ class PidFile {
 
  private:
   std::string path_;
+  net::Descriptor locked_;
 };
 
 }  // namespace cardis::server

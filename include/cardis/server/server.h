@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 
@@ -18,7 +19,8 @@ struct Hooks {
 /// Serves an instance over TCP and Unix sockets, on `io-threads` event loops.
 class Server {
  public:
-  /// Starts listening. Throws if an address cannot be had.
+  /// Starts listening, and lowers `maxclients` if the limit on open files calls for it. Throws if
+  /// an address cannot be had.
   explicit Server(engine::Instance& instance, Hooks hooks = {});
   ~Server();
 
@@ -26,6 +28,8 @@ class Server {
   void run();
   /// Closes all connections and makes run() return. Thread-safe.
   void stop();
+
+  std::size_t loop_count() const;
 
  private:
   struct Parts;

@@ -190,22 +190,24 @@ void reply(Call& call) {
 
 constexpr Command kRows[] = {
     {"client", -2, 0, kNoKeys, nullptr, "", "Inspects and manages connections."},
-    {"client|id", 2, kFast, kNoKeys, id, "", "Gives this connection's id."},
-    {"client|setname", 3, kFast, kNoKeys, setname, "name", "Names this connection."},
-    {"client|getname", 2, kFast, kNoKeys, getname, "", "Gives this connection's name."},
-    {"client|setinfo", 4, kFast, kNoKeys, setinfo, "<LIB-NAME name | LIB-VER version>",
-     "Records which client library this connection uses."},
-    {"client|info", 2, 0, kNoKeys, info, "", "Describes this connection."},
-    {"client|list", -2, kAdmin, kNoKeys, list,
+    {"client|id", 2, kFast | kWhileLoading, kNoKeys, id, "", "Gives this connection's id."},
+    {"client|setname", 3, kFast | kWhileLoading, kNoKeys, setname, "name",
+     "Names this connection."},
+    {"client|getname", 2, kFast | kWhileLoading, kNoKeys, getname, "",
+     "Gives this connection's name."},
+    {"client|setinfo", 4, kFast | kWhileLoading, kNoKeys, setinfo,
+     "<LIB-NAME name | LIB-VER version>", "Records which client library this connection uses."},
+    {"client|info", 2, kWhileLoading, kNoKeys, info, "", "Describes this connection."},
+    {"client|list", -2, kAdmin | kWhileLoading, kNoKeys, list,
      "[TYPE <NORMAL | MASTER | REPLICA | PUBSUB> | ID id [id ...]]",
      "Describes connections, one on each line."},
-    {"client|kill", -3, kAdmin, kNoKeys, kill,
+    {"client|kill", -3, kAdmin | kWhileLoading, kNoKeys, kill,
      "[ip:port] [ID id] [TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [USER username] [ADDR ip:port] "
      "[LADDR ip:port] [SKIPME <YES | NO>] [MAXAGE seconds]",
      "Closes the connection from an address, or those that pass every filter."},
-    {"client|reply", 3, kNoMulti | kFast, kNoKeys, reply, "<ON | OFF | SKIP>",
+    {"client|reply", 3, kNoMulti | kFast | kWhileLoading, kNoKeys, reply, "<ON | OFF | SKIP>",
      "Turns this connection's replies on or off, or drops the next one."},
-    {"client|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"client|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

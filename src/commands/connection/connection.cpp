@@ -93,7 +93,9 @@ void hello(Call& call) {
   reply.bulk("mode");
   reply.bulk("standalone");
   reply.bulk("role");
-  reply.bulk(call.instance.is_replica ? "replica" : "master");
+  const bool is_replica =
+      call.instance.loading ? call.settings.replicaof.has_value() : call.instance.is_replica.load();
+  reply.bulk(is_replica ? "replica" : "master");
   reply.bulk("modules");
   reply.array(0);
 }
@@ -138,22 +140,23 @@ void refuse_without_cluster(Call&) {
 }
 
 constexpr Command kRows[] = {
-    {"auth", -2, kNoAuth | kSecret | kFast, kNoKeys, auth, "[username] password",
+    {"auth", -2, kNoAuth | kSecret | kFast | kWhileLoading, kNoKeys, auth, "[username] password",
      "Gives the password. The only user is `default`."},
-    {"hello", -1, kNoAuth | kSecret | kFast, kNoKeys, hello,
+    {"hello", -1, kNoAuth | kSecret | kFast | kWhileLoading, kNoKeys, hello,
      "[protover [AUTH username password] [SETNAME clientname]]",
      "Chooses RESP2 or RESP3, and describes the server."},
     {"ping", -1, kWhileListening | kFast, kNoKeys, ping, "[message]",
      "Replies PONG, or with the message."},
-    {"echo", 2, kFast, kNoKeys, echo, "message", "Replies with the message."},
-    {"select", 2, kFast, kNoKeys, select, "index", "Switches this connection to another database."},
-    {"quit", -1, kWhileListening | kNoAuth | kUnqueued | kFast, kNoKeys, quit, "",
+    {"echo", 2, kFast | kWhileLoading, kNoKeys, echo, "message", "Replies with the message."},
+    {"select", 2, kFast | kWhileLoading, kNoKeys, select, "index",
+     "Switches this connection to another database."},
+    {"quit", -1, kWhileListening | kNoAuth | kUnqueued | kFast | kWhileLoading, kNoKeys, quit, "",
      "Closes the connection once its replies are sent."},
-    {"reset", 1, kWhileListening | kNoAuth | kUnqueued | kFast, kNoKeys, reset, "",
+    {"reset", 1, kWhileListening | kNoAuth | kUnqueued | kFast | kWhileLoading, kNoKeys, reset, "",
      "Returns the connection to the state of a new one."},
-    {"readonly", 1, kFast, kNoKeys, refuse_without_cluster, "",
+    {"readonly", 1, kFast | kWhileLoading, kNoKeys, refuse_without_cluster, "",
      "Fails as it does on a Redis that is not in a cluster."},
-    {"readwrite", 1, kFast, kNoKeys, refuse_without_cluster, "",
+    {"readwrite", 1, kFast | kWhileLoading, kNoKeys, refuse_without_cluster, "",
      "Fails as it does on a Redis that is not in a cluster."},
 };
 

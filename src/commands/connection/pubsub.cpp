@@ -46,15 +46,15 @@ void publish(Call& call) {
   const std::string_view channel = call.args.take();
   call.reply.integer(call.instance.channels.publish(channel, call.args.take()));
   if (call.session.origin != Origin::kClient) return;
-  if (auto* node = host_of(call).replication) node->propagate(call.session, call.args.all());
+  if (auto* node = host_of(call).replication.load()) node->propagate(call.session, call.args.all());
 }
 
 constexpr Command kRows[] = {
-    {"subscribe", -2, kWhileListening | kNoMulti, kNoKeys, subscribe, "channel [channel ...]",
-     "Has the messages of these channels sent to this connection."},
-    {"unsubscribe", -1, kWhileListening | kNoMulti, kNoKeys, unsubscribe, "[channel [channel ...]]",
-     "Stops the messages of these channels, or of all."},
-    {"publish", 3, 0, kNoKeys, publish, "channel message",
+    {"subscribe", -2, kWhileListening | kNoMulti | kWhileLoading, kNoKeys, subscribe,
+     "channel [channel ...]", "Has the messages of these channels sent to this connection."},
+    {"unsubscribe", -1, kWhileListening | kNoMulti | kWhileLoading, kNoKeys, unsubscribe,
+     "[channel [channel ...]]", "Stops the messages of these channels, or of all."},
+    {"publish", 3, kWhileLoading, kNoKeys, publish, "channel message",
      "Sends a message to a channel's subscribers, here and on replicas, and counts those here."},
 };
 

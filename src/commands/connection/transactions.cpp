@@ -47,14 +47,15 @@ void unwatch(Call& call) {
 }
 
 constexpr Command kRows[] = {
-    {"multi", 1, kUnqueued | kFast, kNoKeys, multi, "", "Starts queueing a transaction."},
-    {"exec", 1, kUnqueued | kRunsQueue, kNoKeys, exec, "",
+    {"multi", 1, kUnqueued | kFast | kWhileLoading, kNoKeys, multi, "",
+     "Starts queueing a transaction."},
+    {"exec", 1, kUnqueued | kRunsQueue | kWhileLoading, kNoKeys, exec, "",
      "Runs the queued commands atomically, unless a watched key has changed."},
-    {"discard", 1, kUnqueued | kFast, kNoKeys, discard, "",
+    {"discard", 1, kUnqueued | kFast | kWhileLoading, kNoKeys, discard, "",
      "Drops the queued commands and all watches."},
     {"watch", -2, kUnqueued | kFast, reads(1, kLast), watch, "key [key ...]",
      "Makes the next EXEC fail if one of these keys changes before it."},
-    {"unwatch", 1, kFast, kNoKeys, unwatch, "", "Drops all watches."},
+    {"unwatch", 1, kFast | kWhileLoading, kNoKeys, unwatch, "", "Drops all watches."},
 };
 
 }  // namespace

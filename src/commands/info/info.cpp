@@ -224,7 +224,7 @@ void report(Call& call) {
 }
 
 constexpr Command kRows[] = {
-    {"info", -1, 0, kNoKeys, report, "[section [section ...]]",
+    {"info", -1, kWhileLoading, kNoKeys, report, "[section [section ...]]",
      "Reports the server's state and counters. The section `all` adds Commandstats."},
 };
 

@@ -5,9 +5,16 @@ namespace cardis::commands::info {
 
 void write_persistence(Call& call, InfoWriter& out) {
   using persistence::Persistence;
-  out.field("loading", false);  // Clients are served only once the data is loaded.
-  if (host_of(call).persistence == nullptr) return;
-  const Persistence::Status status = host_of(call).persistence->status();
+  const Host& host = host_of(call);
+  const bool loading = host.loading;
+  out.field("loading", loading);
+  if (loading) out.field("loading_start_time", host.started_at / 1000);
+  const Persistence* persistence = host.persistence;
+  if (!loading && persistence == nullptr) return;
+  // Monitors expect every field from the start, when no job has run or is waiting to.
+  const Persistence::Status status =
+      loading ? Persistence::Status{.saves = {.last_success = host.started_at}, .logging = true}
+              : persistence->status();
   const auto seconds = [](Millis duration) { return duration < 0 ? -1 : duration / 1000; };
   const auto seconds_running = [&](const Persistence::JobRecord& record) {
     return record.running_since < 0 ? -1 : seconds(call.txn.now() - record.running_since);

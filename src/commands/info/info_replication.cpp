@@ -10,11 +10,6 @@ namespace {
 
 using replication::LinkState;
 
-replication::Status replication_status(const Call& call) {
-  const replication::Node* node = host_of(call).replication;
-  return node != nullptr ? node->status() : replication::Status();
-}
-
 Millis seconds_since(const Call& call, Millis time) {
   return std::max<Millis>(call.txn.now() - time, 0) / 1000;
 }
@@ -65,7 +60,7 @@ void write_replicas(Call& call, InfoWriter& out, const replication::Status& stat
 }  // namespace
 
 void write_replication(Call& call, InfoWriter& out) {
-  const replication::Status status = replication_status(call);
+  const replication::Status status = host_of(call).replication_status();
   const auto& [end, fork, backlog_start] = status.history;
   out.field("role", status.link ? "slave" : "master");
   if (status.link) write_link(call, out, *status.link, end.offset);
@@ -82,7 +77,7 @@ void write_replication(Call& call, InfoWriter& out) {
 }
 
 void write_sync_stats(Call& call, InfoWriter& out) {
-  const replication::SyncStatus syncs = replication_status(call).syncs;
+  const replication::SyncStatus syncs = host_of(call).replication_status().syncs;
   out.field("sync_full", syncs.full);
   out.field("sync_partial_ok", syncs.resumed);
   out.field("sync_partial_err", syncs.not_resumed);

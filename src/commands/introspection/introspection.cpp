@@ -36,8 +36,9 @@ void write_names(Writer& reply, const Names& names) {
 
 Names flags_of(const Command& command) {
   static constexpr std::pair<Flags, std::string_view> kNames[] = {
-      {kWrite, "write"}, {kReadOnly, "readonly"}, {kDenyOom, "denyoom"},  {kAdmin, "admin"},
-      {kFast, "fast"},   {kNoAuth, "no_auth"},    {kNoMulti, "no_multi"},
+      {kWrite, "write"},    {kReadOnly, "readonly"},    {kDenyOom, "denyoom"},
+      {kAdmin, "admin"},    {kWhileLoading, "loading"}, {kFast, "fast"},
+      {kNoAuth, "no_auth"}, {kNoMulti, "no_multi"},
   };
   Names names;
   for (const auto& [flag, name] : kNames) {
@@ -263,19 +264,19 @@ void getkeys(Call& call) {
 }
 
 constexpr Command kRows[] = {
-    {"command", -1, 0, kNoKeys, info, "",
+    {"command", -1, kWhileLoading, kNoKeys, info, "",
      "Gives the arity, flags and key positions of every command."},
-    {"command|count", 2, 0, kNoKeys, count, "", "Counts the commands."},
-    {"command|info", -2, 0, kNoKeys, info, "[name [name ...]]",
+    {"command|count", 2, kWhileLoading, kNoKeys, count, "", "Counts the commands."},
+    {"command|info", -2, kWhileLoading, kNoKeys, info, "[name [name ...]]",
      "Gives the arity, flags and key positions of commands."},
-    {"command|docs", -2, 0, kNoKeys, docs, "[name [name ...]]",
+    {"command|docs", -2, kWhileLoading, kNoKeys, docs, "[name [name ...]]",
      "Gives the summary and arguments of commands, from which redis-cli shows hints."},
-    {"command|list", -2, 0, kNoKeys, list,
+    {"command|list", -2, kWhileLoading, kNoKeys, list,
      "[FILTERBY <MODULE name | ACLCAT category | PATTERN pattern>]",
      "Lists the names of commands."},
-    {"command|getkeys", -3, 0, kNoKeys, getkeys, "command [arg [arg ...]]",
+    {"command|getkeys", -3, kWhileLoading, kNoKeys, getkeys, "command [arg [arg ...]]",
      "Picks out the keys of a request."},
-    {"command|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"command|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

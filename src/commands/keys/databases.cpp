@@ -83,7 +83,7 @@ constexpr Command kRows[] = {
     {"debug", -2, 0, kNoKeys, nullptr, "", "Checks on the server's data."},
     {"debug|digest", 2, kAdmin | kAllKeys, kNoKeys, debug_digest, "",
      "Hashes all keys, values and deadlines, to compare two Cardis servers. Other clients wait."},
-    {"debug|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"debug|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

@@ -246,11 +246,11 @@ constexpr Command kRows[] = {
      "Replies 1, as keys never share a value."},
     {"object|freq", 3, kReadOnly, reads(2), object_freq, "key",
      "Replies with an error, as there is no LFU eviction."},
-    {"object|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"object|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
     {"memory", -2, 0, kNoKeys, nullptr, "", "Tells how much memory is used."},
     {"memory|usage", -3, kReadOnly, reads(2), memory_usage, "key [SAMPLES count]",
      "Gives the bytes that a key and its value take."},
-    {"memory|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"memory|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

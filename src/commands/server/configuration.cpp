@@ -39,15 +39,15 @@ void resetstat(Call& call) {
 
 constexpr Command kRows[] = {
     {"config", -2, 0, kNoKeys, nullptr, "", "Reads and changes options."},
-    {"config|get", -3, kAdmin, kNoKeys, get, "pattern [pattern ...]",
+    {"config|get", -3, kAdmin | kWhileLoading, kNoKeys, get, "pattern [pattern ...]",
      "Gives the options whose names match, with their values."},
-    {"config|set", -4, kAdmin | kSecret, kNoKeys, set, "option value [option value ...]",
-     "Changes all of these options, or none."},
-    {"config|rewrite", 2, kAdmin, kNoKeys, rewrite, "",
+    {"config|set", -4, kAdmin | kSecret | kWhileLoading, kNoKeys, set,
+     "option value [option value ...]", "Changes all of these options, or none."},
+    {"config|rewrite", 2, kAdmin | kWhileLoading, kNoKeys, rewrite, "",
      "Writes the current settings into the configuration file, keeping its comments."},
-    {"config|resetstat", 2, kAdmin, kNoKeys, resetstat, "",
+    {"config|resetstat", 2, kAdmin | kWhileLoading, kNoKeys, resetstat, "",
      "Zeroes the counters that INFO reports."},
-    {"config|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"config|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

@@ -66,22 +66,24 @@ void function_flush(Call& call) {
 }
 
 constexpr Command kRows[] = {
-    {"time", 1, kFast, kNoKeys, time, "",
+    {"time", 1, kFast | kWhileLoading, kNoKeys, time, "",
      "Gives the server's Unix time, as seconds and microseconds."},
     {"slowlog", -2, 0, kNoKeys, nullptr, "", "Shows the commands that took longest to run."},
-    {"slowlog|get", -2, kAdmin, kNoKeys, slowlog_get, "[count]",
+    {"slowlog|get", -2, kAdmin | kWhileLoading, kNoKeys, slowlog_get, "[count]",
      "Gives the latest slow commands: 10 by default, or all for -1."},
-    {"slowlog|len", 2, kAdmin, kNoKeys, slowlog_len, "", "Counts the slow commands on record."},
-    {"slowlog|reset", 2, kAdmin, kNoKeys, slowlog_reset, "", "Forgets the slow commands."},
-    {"slowlog|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"slowlog|len", 2, kAdmin | kWhileLoading, kNoKeys, slowlog_len, "",
+     "Counts the slow commands on record."},
+    {"slowlog|reset", 2, kAdmin | kWhileLoading, kNoKeys, slowlog_reset, "",
+     "Forgets the slow commands."},
+    {"slowlog|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
     {"latency", -2, 0, kNoKeys, nullptr, "", "Answers tools that expect a latency monitor."},
-    {"latency|latest", 2, kAdmin, kNoKeys, latency_latest, "",
+    {"latency|latest", 2, kAdmin | kWhileLoading, kNoKeys, latency_latest, "",
      "Gives an empty list, since Cardis has no latency monitor."},
-    {"latency|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"latency|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
     {"function", -2, 0, kNoKeys, nullptr, "", "Answers tools that expect stored functions."},
     {"function|flush", -2, 0, kNoKeys, function_flush, "[ASYNC | SYNC]",
      "Does nothing, since Cardis stores no functions."},
-    {"function|help", 2, 0, kNoKeys, list_subcommands, "", "Lists these subcommands."},
+    {"function|help", 2, kWhileLoading, kNoKeys, list_subcommands, "", "Lists these subcommands."},
 };
 
 }  // namespace

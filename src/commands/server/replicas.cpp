@@ -119,7 +119,7 @@ void wait(Call& call) {
 void role(Call& call) {
   constexpr std::array<std::string_view, 5> kLinkStates = {"connect", "connecting", "sync",
                                                            "connected", "none"};
-  replication::Status status = node_of(call).status();
+  replication::Status status = host_of(call).replication_status();
   resp::Writer& reply = call.reply;
   if (const auto& link = status.link) {
     reply.array(5);
@@ -150,12 +150,12 @@ constexpr Command kRows[] = {
      "Makes this server a replica of another, whose data replaces its own, or a primary again."},
     {"slaveof", 3, kAdmin, kNoKeys, replicaof, "<host port | NO ONE>",
      "The old name of REPLICAOF."},
-    {"role", 1, 0, kNoKeys, role, "",
+    {"role", 1, kWhileLoading, kNoKeys, role, "",
      "Tells whether this is a primary or a replica, and how far replication has got."},
     {"wait", 3, 0, kNoKeys, wait, "numreplicas timeout",
      "Waits until that many replicas have every write so far, and counts those that do."},
-    {"replconf", -1, kAdmin | kNoMulti, kNoKeys, replconf, "[option value [option value ...]]",
-     "Lets a replica describe itself and acknowledge writes."},
+    {"replconf", -1, kAdmin | kNoMulti | kWhileLoading, kNoKeys, replconf,
+     "[option value [option value ...]]", "Lets a replica describe itself and acknowledge writes."},
     {"psync", -3, kAdmin | kNoMulti, kNoKeys, psync, "replicationid offset",
      "Makes this connection a replica's, resuming the stream of writes if it can."},
     {"sync", 1, kAdmin | kNoMulti, kNoKeys, sync, "",

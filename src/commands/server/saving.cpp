@@ -55,7 +55,15 @@ void bgrewriteaof(Call& call) {
 }
 
 void lastsave(Call& call) {
+  if (call.instance.loading) return call.reply.integer(call.instance.started_at / 1000);
   call.reply.integer(persistence_of(call).status().saves.last_success / 1000);
+}
+
+/// Part of the data must never be saved over the whole, whatever the client asked for.
+void stop_loading(Call& call) {
+  log::notice("A client asked for a shutdown while the data was loading");
+  call.session.state = SessionState::kClosing;
+  if (const auto& stop = host_of(call).stop_serving) stop();
 }
 
 void shutdown(Call& call) {
@@ -79,6 +87,7 @@ void shutdown(Call& call) {
   if (save && nosave) throw syntax_error();
 
   using enum Persistence::FinalSave;
+  if (call.instance.loading && call.session.origin == Origin::kClient) return stop_loading(call);
   Persistence& persistence = persistence_of(call);
   log::notice("A client asked for a shutdown");
   const auto done = [ticket = call.session.suspend(), &host = host_of(call)](bool may_stop) {
@@ -97,8 +106,10 @@ constexpr Command kRows[] = {
     {"bgsave", -1, kAdmin, kNoKeys, bgsave, "[SCHEDULE]", "Starts writing a snapshot."},
     {"bgrewriteaof", 1, kAdmin, kNoKeys, bgrewriteaof, "",
      "Starts replacing the log with a shorter one that gives the same data."},
-    {"lastsave", 1, 0, kNoKeys, lastsave, "", "Returns the Unix time of the last snapshot."},
-    {"shutdown", -1, kAdmin | kNoMulti, kNoKeys, shutdown, "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]",
+    {"lastsave", 1, kWhileLoading, kNoKeys, lastsave, "",
+     "Returns the Unix time of the last snapshot."},
+    {"shutdown", -1, kAdmin | kNoMulti | kWhileLoading, kNoKeys, shutdown,
+     "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]",
      "Syncs the log, saves and exits. Without FORCE it refuses if data would be lost."},
 };
 

@@ -2,33 +2,21 @@
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
-#include <optional>
 
 #include "cardis/base/log.h"
 #include "cardis/commands/counter_defaults.h"
-#include "cardis/commands/host.h"
 #include "cardis/config/command_line.h"
-#include "cardis/dashboard/dashboard.h"
-#include "cardis/persistence/persistence.h"
-#include "cardis/replication/node.h"
 #include "cardis/server/process.h"
-#include "cardis/server/server.h"
+#include "cardis/server/supervisor.h"
 #include "cardis/types/hll/registers.h"
-
-#ifdef CARDIS_MIMALLOC
-#include <mimalloc.h>
-#endif
+#include "service.h"
 
 namespace cardis {
 namespace {
 
-void trim_heap() {
-#ifdef CARDIS_MIMALLOC
-  mi_collect(true);
-#endif
-}
-
 void serve(const config::Startup& startup) {
+  server::hide_from_process_list(startup.passwords);
+  server::ignore_harmless_signals();
   config::Config config(startup.settings, startup.file);
   const auto settings = config.current();
   commands::default_counter_options(*settings);  // throws if they are not valid
@@ -44,33 +32,10 @@ void serve(const config::Startup& startup) {
   if (const char* target = std::getenv("CARDIS_SIMD_TARGET")) types::hll::use_simd_target(target);
   log::verbose("Sketches use the {} instruction set", types::hll::simd_target());
 
-  if (settings->daemonize) server::daemonize();
-  server::ignore_write_signals();
-
-  commands::Host host(config, system_clock());
-  const auto stop_if_safe = [&] {
-    host.persistence->prepare_to_stop(persistence::Persistence::FinalSave::kIfConfigured, false,
-                                      [&](bool may_stop) {
-                                        if (may_stop) host.stop_serving();
-                                      });
-  };
-  server::Server server(host, {.on_termination_signal = stop_if_safe, .trim_heap = trim_heap});
-  std::optional<dashboard::Dashboard> dashboard;
-  if (settings->http_port != 0) dashboard.emplace(host);
-  persistence::Persistence persistence(host);
-  std::optional<replication::Node> node(std::in_place, host, persistence);
-  host.persistence = &persistence;
-  host.replication = &*node;
-  host.stop_serving = [&] {
-    node->flush();
-    server.stop();
-  };
-  const server::PidFile pid_file(settings->pidfile);
-  if (dashboard) dashboard->start();
-  server.run();
-  dashboard.reset();
-  node.reset();  // A primary's stream is the last source of writes.
-  if (!persistence.close()) throw std::runtime_error("the last writes could not be saved");
+  const server::Supervisor supervisor(settings->supervised);
+  // systemd listens only to the process that it started.
+  if (settings->daemonize && !supervisor.is_present()) server::daemonize();
+  Service(config, supervisor).run();
 }
 
 }  // namespace
