@@ -32,6 +32,7 @@ std::optional<AddressBytes> parse_address(std::string_view text) {
 }  // namespace
 
 std::optional<std::string_view> read_address(std::string_view text) {
+  if (text.empty()) return "";
   text = text.substr(0, text.find(','));
   text.remove_prefix(std::min(text.find_first_not_of("[(\" "), text.size()));
   text = trim(text.substr(0, std::ranges::find_first_of(text, "])\"") - text.begin()));
@@ -41,6 +42,10 @@ std::optional<std::string_view> read_address(std::string_view text) {
   const std::string_view bare = without_port(text);
   if (bare.size() < text.size() && parse_address(bare)) return bare;
   return std::nullopt;
+}
+
+bool is_bare_address(std::string_view text) {
+  return !text.contains('%') && parse_address(text);  // An interface's name could be any text.
 }
 
 bool is_private_address(std::string_view address) {

@@ -10,6 +10,9 @@ namespace cardis::importer {
 /// nothing if `text` is something else.
 std::optional<std::string_view> read_address(std::string_view text);
 
+/// Whether `text` is an IP address and nothing more, so that read_address() gives it back whole.
+bool is_bare_address(std::string_view text);
+
 /// Whether an address from read_address() is a loopback or private one, as a nearby proxy has.
 bool is_private_address(std::string_view address);
 

@@ -69,9 +69,20 @@ bool is_server_address(std::string_view word) {
          find_address(bare) == find_address(word);
 }
 
+/// The client of "192.0.2.1 - - ", as most lines start. Such a head leaves nothing to work out.
+std::optional<std::string_view> lone_client(std::string_view text) {
+  constexpr std::string_view kNoIdentOrUser = " - - ";
+  if (!text.ends_with(kNoIdentOrUser)) return std::nullopt;
+  text.remove_suffix(kNoIdentOrUser.size());
+  return is_bare_address(text) ? std::optional(text) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<LogHead> LogHeadReader::read(std::string_view text) {
+  if (const auto client = lone_client(text)) {
+    return LogHead{.first_client = *client, .last_client = *client};
+  }
   split(after_colours(text));
   if (words_.size() < kFewestWords) return std::nullopt;
   const Words words = after_prefix(words_);

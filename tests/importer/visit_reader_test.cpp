@@ -80,6 +80,16 @@ TEST_F(LogVisits, APrefixIsNeverTheVisitor) {
   }
 }
 
+TEST_F(LogVisits, ThePlainestHeadIsReadLikeAnyOther) {
+  options.id_columns = {"host", "ip", "user"};
+  options.client = ClientChoice::kLast;
+  for (const std::string client : {"192.0.2.1", "2001:db8::", "::ffff:192.0.2.1", "192.0.2.256",
+                                   "fe80::1%eth0", "fe80::1%eth0 192.0.2.1"}) {
+    // The second space keeps a line from the short cut.
+    EXPECT_EQ(ids(line(client + " - -")), ids(line(client + " -  -"))) << client;
+  }
+}
+
 TEST_F(LogVisits, AnAddressHasNoPortBracketsOrChain) {
   for (const auto& [head, address] : {
            std::pair("192.0.2.1:50123 - -", "192.0.2.1"),
