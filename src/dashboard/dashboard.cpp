@@ -78,9 +78,8 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     const auto& head = parser_->get();
     const Protocol::endpoint peer = socket_.remote_endpoint(error);
     if (error) return;
-    const bool forwarded = std::any_of(head.begin(), head.end(), [](const auto& header) {
-      return is_forwarding_header(header.name_string());
-    });
+    const bool forwarded = std::ranges::any_of(
+        head.base(), [](const auto& header) { return is_forwarding_header(header.name_string()); });
     const Request request{.method = head.method_string(),
                           .target = head.target(),
                           .host = head[wire::field::host],

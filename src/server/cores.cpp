@@ -13,15 +13,13 @@
 namespace cardis::server {
 namespace {
 
-using std::filesystem::path;
-
 enum class CgroupVersion { kOne, kTwo };
 
 /// Where the part of a hierarchy that starts at the group `top` can be read.
 struct CgroupMount {
   CgroupVersion version;
-  path top;
-  path folder;
+  std::filesystem::path top;
+  std::filesystem::path folder;
 };
 
 std::vector<std::string> split_at(char separator, std::string_view text) {
@@ -33,7 +31,7 @@ bool lists_cpu(std::string_view names) {
 }
 
 /// A line is "id parent device top folder options [tags] - type source type-options".
-std::vector<CgroupMount> cpu_mounts(const path& root) {
+std::vector<CgroupMount> cpu_mounts(const std::filesystem::path& root) {
   constexpr std::size_t kFewestFields = 10;
   std::vector<CgroupMount> mounts;
   std::ifstream table(root / "proc/self/mountinfo");
@@ -43,13 +41,13 @@ std::vector<CgroupMount> cpu_mounts(const path& root) {
     const std::string& type = fields[fields.size() - 3];
     if (type != "cgroup2" && (type != "cgroup" || !lists_cpu(fields.back()))) continue;
     mounts.push_back({type == "cgroup" ? CgroupVersion::kOne : CgroupVersion::kTwo, fields[3],
-                      root / path(fields[4]).relative_path()});
+                      root / std::filesystem::path(fields[4]).relative_path()});
   }
   return mounts;
 }
 
 /// A line is "id:controllers:group", with no controllers in version 2.
-path own_group(const path& root, CgroupVersion version) {
+std::filesystem::path own_group(const std::filesystem::path& root, CgroupVersion version) {
   std::ifstream table(root / "proc/self/cgroup");
   for (std::string id, controllers, group; std::getline(table, id, ':') &&
                                            std::getline(table, controllers, ':') &&
@@ -60,7 +58,7 @@ path own_group(const path& root, CgroupVersion version) {
 }
 
 /// A group without a quota has "max" or -1 for its allowance, or lacks the file.
-std::optional<double> group_quota(const path& folder, CgroupVersion version) {
+std::optional<double> group_quota(const std::filesystem::path& folder, CgroupVersion version) {
   double allowance = 0;
   double period = 0;
   if (version == CgroupVersion::kTwo) {
@@ -74,18 +72,19 @@ std::optional<double> group_quota(const path& folder, CgroupVersion version) {
 
 }  // namespace
 
-std::optional<double> cpu_quota(const path& root) {
+std::optional<double> cpu_quota(const std::filesystem::path& root) {
   std::optional<double> lowest;
   for (const CgroupMount& mount : cpu_mounts(root)) {
-    const auto consider = [&](const path& folder) {
+    const auto consider = [&](const std::filesystem::path& folder) {
       const std::optional<double> quota = group_quota(folder, mount.version);
       if (quota && (!lowest || *quota < *lowest)) lowest = quota;
     };
-    const path descent = own_group(root, mount.version).lexically_relative(mount.top);
+    const std::filesystem::path descent =
+        own_group(root, mount.version).lexically_relative(mount.top);
     if (descent.empty() || *descent.begin() == "..") continue;  // It shows only other groups.
-    path folder = mount.folder;
+    std::filesystem::path folder = mount.folder;
     consider(folder);
-    for (const path& step : descent) consider(folder /= step);
+    for (const std::filesystem::path& step : descent) consider(folder /= step);
   }
   return lowest;
 }

@@ -58,6 +58,23 @@ TEST_F(SiteTest, ObeysProtectedModeAndThePassword) {
   EXPECT_EQ(get("/healthz"), "ok\n");
 }
 
+TEST_F(SiteTest, HealthGivesTheCauseOfAHoldOnEitherRole) {
+  server.instance.journal.hold_writes("ERR the server is shutting down");
+  for (const bool is_replica : {false, true}) {
+    server.instance.is_replica = is_replica;
+    const Response response = site.respond(local("/healthz"));
+    EXPECT_EQ(response.status, Status::kUnavailable);
+    EXPECT_EQ(response.body, "ERR the server is shutting down\n");
+  }
+}
+
+TEST_F(SiteTest, HealthEvictsNothing) {
+  run("SET k v");
+  run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
+  EXPECT_EQ(get("/healthz"), "ok\n");
+  EXPECT_EQ(run("EXISTS k"), "1");
+}
+
 TEST_F(SiteTest, ChecksTheHost) {
   config::Settings settings;
   settings.http_allowed_hosts = {"stats.example"};
