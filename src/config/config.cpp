@@ -30,7 +30,7 @@ std::vector<const Option*> settable_options(std::span<const Assignment> assignme
     }
     if (option->change == Change::kAtStart) throw set_failure(name, "can't set immutable config");
     if (option->change == Change::kProtected) throw set_failure(name, "can't set protected config");
-    if (std::find(options.begin(), options.end(), option) != options.end()) {
+    if (std::ranges::find(options, option) != options.end()) {
       throw set_failure(name, "duplicate parameter");
     }
     options.push_back(option);

@@ -84,7 +84,7 @@ std::string checked_token(const std::string& word) {
   const auto is_plain = [](char c) {
     return c > ' ' && c <= '~' && c != '"' && c != '\'' && c != ',';
   };
-  if (!std::all_of(word.begin(), word.end(), is_plain)) {
+  if (!std::ranges::all_of(word, is_plain)) {
     throw InvalidInput("argument must be plain ASCII without spaces, quotes or commas");
   }
   return word;
@@ -113,7 +113,7 @@ constexpr auto kVerbatim = [](const auto& value) { return value; };
 }  // namespace
 
 std::size_t parse_choice(const Words& words, const Words& names) {
-  const auto found = std::find(names.begin(), names.end(), to_lower(only_word(words)));
+  const auto found = std::ranges::find(names, to_lower(only_word(words)));
   if (found == names.end()) {
     throw InvalidInput("argument(s) must be one of the following: " + join(names, ", "));
   }

@@ -28,7 +28,7 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j < row.size(); ++j) {
@@ -50,7 +50,7 @@ InvalidInput unknown_option(std::string_view word) {
     return InvalidInput(std::format("'{}' must be followed by a space and then its value", name));
   }
   const auto options = all_options();
-  const Option* nearest = *std::min_element(options.begin(), options.end(), [&](auto* a, auto* b) {
+  const Option* nearest = *std::ranges::min_element(options, [&](auto* a, auto* b) {
     return edit_distance(name, a->name) < edit_distance(name, b->name);
   });
   const bool is_near = edit_distance(name, nearest->name) <= 2 + name.size() / 10;

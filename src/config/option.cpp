@@ -37,7 +37,7 @@ std::string Option::spell(const Settings& settings) const {
   Words words = field.format(settings);
   if (field.syntax == field::kSizeSyntax) return with_size_unit(words.front());
   if (words.empty()) words.emplace_back();
-  std::transform(words.begin(), words.end(), words.begin(), quote_if_needed);
+  std::ranges::transform(words, words.begin(), quote_if_needed);
   return join(words);
 }
 
@@ -55,8 +55,7 @@ std::span<const Option* const> all_options() {
 const Option* find_option(std::string_view name) {
   const auto is_name = [&](std::string_view other) { return equals_ignoring_case(name, other); };
   for (const Option* option : all_options()) {
-    if (is_name(option->name) ||
-        std::any_of(option->aliases.begin(), option->aliases.end(), is_name)) {
+    if (is_name(option->name) || std::ranges::any_of(option->aliases, is_name)) {
       return option;
     }
   }

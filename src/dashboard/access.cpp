@@ -75,8 +75,7 @@ void check_host(const Request& request, const config::Settings& settings) {
     return equals_ignoring_case(allowed, name);
   };
   const auto& allowed = settings.http_allowed_hosts;
-  if (is_ip_address(name) || is_name("localhost") ||
-      std::any_of(allowed.begin(), allowed.end(), is_name)) {
+  if (is_ip_address(name) || is_name("localhost") || std::ranges::any_of(allowed, is_name)) {
     return;
   }
   throw Refusal(Status::kMisdirected, "The host name " + quote(name) +

@@ -1,5 +1,7 @@
 #include "dashboard/health.h"
 
+#include <expected>
+
 namespace cardis::dashboard {
 namespace {
 
@@ -13,7 +15,11 @@ Health::Health(commands::Host& host) : host_(host) { workspace_.txn.locks().set_
 Health::Verdict Health::check() {
   if (host_.loading) return std::unexpected("LOADING The server is loading its data.");
   workspace_.settings.refresh();
-  return host_.is_replica ? check_replica() : check_primary();
+  try {
+    return host_.is_replica ? check_replica() : check_primary();
+  } catch (const store::Busy&) {
+    return {};  // A real write would wait rather than be refused.
+  }
 }
 
 Health::Verdict Health::check_primary() {
@@ -32,7 +38,7 @@ Health::Verdict Health::check_replica() {
         "The link to the primary has stopped, on data that this replica cannot apply. See "
         "master_link_error in INFO.");
   }
-  if (workspace_.log_has_room(kProbeBytes)) return {};
+  if (workspace_.log_has_room(kProbeBytes) || workspace_.log_was_busy()) return {};
   std::string refusal = host_.journal.refusal();
   // Writing a new log after a full sync is routine, and reads are served meanwhile.
   if (refusal.starts_with("LOADING") && !is_rewrite_failing()) return {};
@@ -44,12 +50,6 @@ bool Health::is_rewrite_failing() const {
   return persistence != nullptr && !persistence->status().rewrites.failure.empty();
 }
 
-bool Health::make_room(std::size_t /*bytes*/) {
-  try {
-    return eviction_.has_victim();
-  } catch (const store::StripeBusy&) {
-    return true;  // A real write would wait for that stripe rather than be refused.
-  }
-}
+bool Health::make_room(std::size_t /*bytes*/) { return eviction_.has_victim(); }
 
 }  // namespace cardis::dashboard

@@ -4,6 +4,14 @@
 
 namespace cardis::dashboard {
 
+Observer::Observer(engine::Instance& instance)
+    : instance_(instance),
+      worker_(instance, true),
+      executor_(instance,
+                {.hand_over = [this](auto request) { worker_.run(*request); }, .observes = true}) {
+  session_.mailbox = [this](engine::Task task) { task(session_); };
+}
+
 Observer::~Observer() { executor_.reset(session_); }
 
 void Observer::start_over() {

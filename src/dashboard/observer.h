@@ -6,6 +6,7 @@
 #include "cardis/engine/executor.h"
 #include "cardis/engine/instance.h"
 #include "cardis/engine/session.h"
+#include "cardis/engine/workers/worker.h"
 #include "cardis/resp/reply.h"
 
 namespace cardis::dashboard {
@@ -16,7 +17,7 @@ class Observer {
  public:
   using Command = std::initializer_list<std::string_view>;
 
-  explicit Observer(engine::Instance& instance) : instance_(instance) {}
+  explicit Observer(engine::Instance& instance);
   Observer(const Observer&) = delete;
   ~Observer();
 
@@ -35,7 +36,9 @@ class Observer {
 
  private:
   engine::Instance& instance_;
-  engine::Executor executor_{instance_, {.observes = true}};
+  /// Long queries run on this thread too, but hold no locks while they do.
+  engine::Worker worker_;
+  engine::Executor executor_;
   engine::Session session_{engine::Origin::kObserver};
 };
 

@@ -65,7 +65,7 @@ std::vector<std::string_view> Query::all(std::string_view name) const {
   for (const auto& [known, value] : parameters_) {
     if (known == name) values.push_back(value);
   }
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
 }

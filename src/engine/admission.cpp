@@ -1,5 +1,6 @@
 #include "cardis/engine/admission.h"
 
+#include <expected>
 #include <format>
 
 namespace cardis::engine {
@@ -40,7 +41,10 @@ Admission::Verdict Admission::to_queue(const Session& session, const Command& co
 }
 
 Admission::Verdict Admission::without_writing(const Session& session, Flags flags) {
-  if ((flags & kWrite) != 0) return refuse_write(session);
+  if ((flags & kWrite) != 0) {
+    if (may_write(session) && workspace_.log_was_busy()) throw store::Busy();
+    return refuse_write(session);
+  }
   const journal::Journal& journal = workspace_.instance.journal;
   // The reply could not leave until the disk recovers, so say that now.
   if (journal.stuck() && workspace_.txn.locks().observed() > journal.committed()) {
@@ -55,6 +59,7 @@ Admission::Verdict Admission::out_of_memory() {
 }
 
 bool Admission::make_room(std::size_t bytes) {
+  if (bytes > workspace_.settings->maxmemory) return false;  // not even evicting all would do
   if (!workspace_.txn.memory_exceeds(workspace_.settings->maxmemory)) return true;
   workspace_.txn.release();
   const bool has_room = room_maker_ != nullptr && room_maker_->make_room(bytes);

@@ -36,6 +36,7 @@ void CommandQueue::push(const Plan& plan, const resp::Request& request) {
   items_.emplace_back() = {plan.command, plan.key.stripe, plan.key.position, request.args.size(),
                            request.wire.size()};
   flags_ |= plan.command->flags;
+  if (plan.command->keys.empty()) touches_only_keys_ = false;
 }
 
 void CommandQueue::drop_commands() {
@@ -48,6 +49,7 @@ void CommandQueue::drop_commands() {
   args_.clear();
   items_.clear();
   flags_ = 0;
+  touches_only_keys_ = true;
 }
 
 void CommandQueue::grow(std::size_t count) {

@@ -4,12 +4,18 @@
 #include <format>
 #include <thread>
 
+#include "cardis/engine/call.h"
+
 namespace cardis::engine {
 namespace {
 
-/// Writers pause for a moment when a snapshot falls this far behind them, to bound its memory.
-constexpr std::size_t kMostSnapshotBacklog = 16 * 1024 * 1024;
+/// When a snapshot falls this far behind, writers give way to it after each batch.
+constexpr std::size_t kLargeSnapshotBacklog = 16 * 1024 * 1024;
 constexpr std::chrono::microseconds kSnapshotPause{200};
+
+constexpr Work kWorkOnALoop = std::chrono::milliseconds(1);
+/// A shorter request cannot come to that by its length alone.
+constexpr std::size_t kLongRequestBytes = 128 * 1024;
 
 /// For these it pays to share locks, which costs more than to keep one from command to command.
 bool is_long_read(const Command& command, Args args) {
@@ -18,14 +24,16 @@ bool is_long_read(const Command& command, Args args) {
   return args.size() > 2 && command.keys.specs().back().last == kLast;
 }
 
+}  // namespace
+
 std::shared_ptr<statistics::Tally> unreported_tally(const Instance& instance) {
   return std::make_shared<statistics::Tally>(instance.commands.rows().size());
 }
 
-}  // namespace
-
 Executor::Executor(Instance& instance, ExecutorOptions options)
     : parks_(options.parks),
+      hand_over_(std::move(options.hand_over)),
+      budget_(hand_over_ ? kWorkOnALoop : Workspace::kUnlimited),
       workspace_(instance, options.observes ? unreported_tally(instance) : nullptr),
       admission_(workspace_, options.room_maker),
       invoker_(workspace_),
@@ -41,6 +49,13 @@ std::size_t Executor::execute(Session& session, std::span<const resp::Request> r
   session.status.active_at = workspace_.now;
   const std::uint64_t changes_before = tally()[Stat::kChanges];
 
+  const store::Keyspace& keyspace = workspace_.instance.keyspace;
+  if (keyspace.snapshot_backlog() > kLargeSnapshotBacklog) [[unlikely]] {
+    while (session.state == SessionState::kRunning && must_wait_for_snapshot(plans, session)) {
+      give_way_to_snapshot(session);
+    }
+  }
+
   std::size_t done = 0;
   try {
     for (; done < requests.size(); ++done) {
@@ -53,18 +68,32 @@ std::size_t Executor::execute(Session& session, std::span<const resp::Request> r
         dispatch_unanswered(session, plans[done], requests[done]);
       }
     }
-  } catch (const store::StripeBusy&) {
+  } catch (const store::Busy&) {
     session.state = SessionState::kParked;
   }
   workspace_.txn.release();
   session.status.commands += done;
   session.publish_status();
 
-  if (workspace_.instance.keyspace.snapshot_backlog() > kMostSnapshotBacklog &&
+  if (keyspace.snapshot_backlog() > kLargeSnapshotBacklog &&
       tally()[Stat::kChanges] != changes_before) {
-    std::this_thread::sleep_for(kSnapshotPause);
+    give_way_to_snapshot(session);
   }
   return done;
+}
+
+/// This is what bounds a snapshot's memory, as long as the snapshot moves at all.
+bool Executor::must_wait_for_snapshot(std::span<const Plan> plans, const Session& session) const {
+  const store::Keyspace& keyspace = workspace_.instance.keyspace;
+  const auto writes = [](const Plan& plan) { return plan.command && plan.command->has(kWrite); };
+  return keyspace.snapshot_backlog() > keyspace.most_snapshot_backlog() &&
+         !keyspace.snapshot_is_stalled() &&
+         ((session.queue.flags() & kWrite) != 0 || std::ranges::any_of(plans, writes));
+}
+
+void Executor::give_way_to_snapshot(Session& session) {
+  if (!parks_) return std::this_thread::sleep_for(kSnapshotPause);
+  if (session.state == SessionState::kRunning) session.state = SessionState::kParked;
 }
 
 void Executor::execute(Session& session, Args args) {
@@ -103,14 +132,19 @@ void Executor::reset(Session& session) {
       is_long_read(*command, request.args) ? store::Mode::kShared : store::Mode::kWritable;
   if (session.origin == Origin::kReplay) mode = store::Mode::kNeverExpire;
   const std::size_t reply_start = session.reply.buffer().size();
-  try {
-    run(session, plan, request, mode);
-  } catch (const store::MustNotShare&) {
-    abandon_call(session, reply_start);
-    run(session, plan, request, store::Mode::kWritable);
-  } catch (const store::StripeBusy&) {
-    abandon_call(session, reply_start);
-    throw;
+  while (true) {
+    try {
+      return run(session, plan, request, mode);
+    } catch (const store::MustNotShare&) {
+      abandon_call(session, reply_start);
+      mode = store::Mode::kWritable;
+    } catch (const store::Busy&) {
+      abandon_call(session, reply_start);
+      throw;
+    } catch (const TooLong&) {
+      abandon_call(session, reply_start);
+      return hand_over_(std::make_unique<LongRequest>(session, *command, request));
+    }
   }
 }
 
@@ -125,7 +159,9 @@ void Executor::dispatch_unanswered(Session& session, const Plan& plan,
 /// Takes back a call that has changed nothing, so that it can start over.
 void Executor::abandon_call(Session& session, std::size_t reply_start) {
   session.reply.take_back(reply_start);
-  workspace_.txn.effects() = {};
+  workspace_.record(session.db);  // It may have met expired keys.
+  workspace_.append_records();
+  workspace_.txn.release();
 }
 
 void Executor::refuse_unknown(Session& session, Args args) {
@@ -156,7 +192,15 @@ void Executor::refuse(Session& session, const Command* command, std::string_view
   const Command& command = *plan.command;
   Flags flags = command.flags;
   std::size_t size = request.wire.size();
+  workspace_.limit_work(budget_);
+  if (size > kLongRequestBytes && is_long_request(command, request)) [[unlikely]] {
+    const auto verdict = admission_.to_memory(flags, size);
+    return verdict ? throw TooLong() : refuse(session, &command, verdict.error());
+  }
   if (command.has(kRunsQueue)) {
+    if (!session.queue.touches_only_keys() || !session.watcher.watches().empty()) {
+      workspace_.limit_work(Workspace::kUnlimited);
+    }
     flags |= session.queue.flags();
     if ((flags & kRoaming) != 0) flags |= kAllKeys;
     size += session.queue.bytes();
@@ -176,6 +220,12 @@ void Executor::refuse(Session& session, const Command* command, std::string_view
   invoker_.invoke(session, command, request);
   workspace_.append_records();
   session.observed = std::max(session.observed, workspace_.txn.locks().observed());
+}
+
+/// Writing many keys would hold their locks as long on a worker as it does here.
+bool Executor::is_long_request(const Command& command, const resp::Request& request) const {
+  const bool gains = command.keys.is_lone() || (command.has(kReadOnly) && !command.keys.empty());
+  return gains && copying(request.wire.size()) + visiting(request.args.size()) > budget_;
 }
 
 inline void Executor::lock_keys(const Session& session, const Plan& plan, Args args, Flags flags,

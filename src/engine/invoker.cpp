@@ -98,12 +98,4 @@ void Invoker::note_slow_call(const Session& session, const Command& command, Arg
                                    static_cast<std::size_t>(workspace_.settings->slowlog_max_len));
 }
 
-void Call::run_queued_commands() {
-  session.queue.for_each([&](const Plan& plan, const resp::Request& request) {
-    workspace_.settings.refresh();  // the command before may have been CONFIG SET
-    workspace_.txn.know(plan.key);
-    invoker_.invoke(session, *plan.command, request);
-  });
-}
-
 }  // namespace cardis::engine

@@ -24,9 +24,9 @@ void Session::apply_reply_mode(std::size_t reply_start) {
   if (reply_mode == ReplyMode::kSkipThis) reply_mode = ReplyMode::kOn;
 }
 
-Ticket Session::suspend(std::optional<Timeout> timeout) {
+Ticket Session::suspend(Awaited awaited, std::optional<Timeout> timeout) {
   if (state == SessionState::kRunning) state = SessionState::kSuspended;
-  return suspension.emplace(mailbox, std::move(timeout)).ticket();
+  return suspension.emplace(mailbox, awaited, std::move(timeout)).ticket();
 }
 
 void Session::discard_transaction(store::Transaction& txn) {

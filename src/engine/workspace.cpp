@@ -4,21 +4,25 @@
 
 namespace cardis::engine {
 
-Workspace::Workspace(Instance& server, std::shared_ptr<statistics::Tally> own_tally)
+Workspace::Workspace(Instance& server, store::Keyspace& keyspace,
+                     std::shared_ptr<statistics::Tally> own_tally)
     : instance(server),
       tally(own_tally ? std::move(own_tally) : server.stats.borrow()),
       settings(server.config),
-      txn(server.keyspace) {}
+      txn(keyspace) {}
 
 bool Workspace::reserve(std::size_t bytes) {
   txn.release();
-  const bool admitted = instance.journal.admit(bytes);
+  journal::Journal& journal = instance.journal;
+  const std::optional<bool> admitted =
+      txn.locks().is_impatient() ? journal.try_admit(bytes) : journal.admit(bytes);
   tell_time();
-  return admitted;
+  log_was_busy_ = !admitted.has_value();
+  return admitted.value_or(false);
 }
 
 void Workspace::substitute(resp::Args command) {
-  if (!instance.journal.recording()) return;
+  if (!logging()) return;
   resp::append_command(substitutes_, command);
   ++substitute_count_;
 }
@@ -34,7 +38,7 @@ void Workspace::record_expiries() {
   auto& expired = txn.effects().expired;
   (*tally)[Stat::kExpiredKeys] += expired.size();
   (*tally)[Stat::kChanges] += expired.size();
-  if (instance.journal.recording()) {
+  if (logging()) {
     for (const store::QualifiedKey& key : expired) records_.add_deletion(key.db, key.name);
   }
   expired.clear();

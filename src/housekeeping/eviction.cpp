@@ -32,9 +32,11 @@ constexpr auto may_evict = [](const store::Entry& entry) {
 }  // namespace
 
 bool Eviction::step() {
-  Outcome outcome = Outcome::kDone;
-  unless_busy(workspace_.txn, [&] { outcome = evict(0); });
-  return outcome == Outcome::kUnfinished;
+  try {
+    return evict(0) == Outcome::kUnfinished;
+  } catch (const store::Busy&) {
+    return false;
+  }
 }
 
 Eviction::Outcome Eviction::evict(std::size_t incoming_bytes) {
@@ -45,7 +47,9 @@ Eviction::Outcome Eviction::evict(std::size_t incoming_bytes) {
   for (int evicted = 0; workspace_.txn.memory_exceeds(limit); ++evicted) {
     if (evicted >= kEvictionsAtOnce && freed >= 2 * incoming_bytes) return Outcome::kUnfinished;
     const auto victim = choose_victim();
-    if (!victim || workspace_.instance.is_replica || !workspace_.log_has_room(1)) {
+    if (!victim || workspace_.instance.is_replica) return Outcome::kImpossible;
+    if (!workspace_.log_has_room(1)) {
+      if (workspace_.log_was_busy()) throw store::Busy();
       return Outcome::kImpossible;
     }
     unless_busy(workspace_.txn, [&] { freed += remove(*victim); });
@@ -72,13 +76,12 @@ std::optional<store::QualifiedKey> Eviction::choose_victim() {
   const auto sample = [&](std::size_t stripe) {
     txn.sample(stripe, spares_persistent_keys(policy), may_evict, consider);
   };
-  std::optional<std::size_t> last_busy;
+  bool met_busy = false;
   for (std::size_t step = 0; step < store::kStripeCount && wanted > 0; ++step) {
-    const auto busy = unless_busy(txn, [&] { sample((first + step) % store::kStripeCount); });
-    if (busy) last_busy = busy;
+    if (unless_busy(txn, [&] { sample((first + step) % store::kStripeCount); })) met_busy = true;
   }
   // The write must not be refused for want of a victim while one may be behind a lock.
-  if (!victim && last_busy) throw store::StripeBusy(*last_busy);
+  if (!victim && met_busy) throw store::Busy();
   return victim;
 }
 

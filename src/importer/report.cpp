@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <print>
 
 namespace cardis::importer {
 namespace {

@@ -20,6 +20,11 @@ constexpr std::uint64_t kRoomHeldBack = 32 * 1024;
 /// If there is no room for a write of this size, the disk counts as full for all writes.
 constexpr std::size_t kOrdinaryWrite = 4096;
 constexpr std::size_t kLargestKeptBuffer = 4 << 20;
+/// More than this takes milliseconds to write.
+constexpr std::size_t kLongWrite = 4 << 20;
+constexpr AdaptiveMutex::Patience kLoopPatience{500};
+
+static_assert(Journal::kHeadroom >= Mark::kSize + 32, "a mark and a SELECT must fit");
 
 void append_select(Buffer& out, int db) {
   std::array<char, 9> digits{};
@@ -48,6 +53,21 @@ Position Journal::append(int first_db, int last_db, std::string_view records) {
   pending_.append(records);
   selected_db_ = last_db;
   const Position end = appended_.load(std::memory_order_relaxed) + (pending_.size() - before);
+  appended_.store(end, std::memory_order_release);
+  return end;
+}
+
+Position Journal::append(int first_db, int last_db, Buffer bytes, std::size_t headroom) {
+  Buffer select;
+  append_select(select, first_db);
+  bytes.consume(headroom - select.size() - Mark::kSize);
+  std::ranges::copy(select.view(), bytes.data() + Mark::kSize);
+
+  const std::lock_guard lock(append_mutex_);
+  if (!pending_.empty()) seal();
+  const Position end = appended() + bytes.size() - Mark::kSize;
+  sealed_.push_back({.frame = std::move(bytes), .db = first_db, .end = end});
+  selected_db_ = last_db;
   appended_.store(end, std::memory_order_release);
   return end;
 }
@@ -85,15 +105,74 @@ Position Journal::switch_feed(std::shared_ptr<Feed> feed) {
 void Journal::commit() noexcept {
   const Position target = appended();
   if (committed() >= target || halted_.load(std::memory_order_relaxed)) return;
-  const std::lock_guard lock(commit_mutex_);
-  // While this thread waited, another may have written its records too.
-  if (committed() < target && !halted_.load(std::memory_order_relaxed)) drain();
+  {
+    const std::lock_guard lock(commit_mutex_);
+    // While this thread waited, another may have written its records too.
+    if (committed() >= target || halted_.load(std::memory_order_relaxed)) return;
+    drain();
+  }
+  sync_if_each_commit();
+}
+
+bool Journal::start_commit() noexcept {
+  if (committed() >= appended() || halted_.load(std::memory_order_relaxed)) return true;
+  if (!helped_.load(std::memory_order_relaxed)) {
+    commit();
+  } else if (sync_each_commit_.load(std::memory_order_relaxed) || has_long_write()) {
+    wake_helper();
+  } else {
+    if (!commit_mutex_.try_lock_for(kLoopPatience)) return false;
+    const std::lock_guard lock(commit_mutex_, std::adopt_lock);
+    if (committed() < appended() && !halted_.load(std::memory_order_relaxed)) drain();
+  }
+  return true;
+}
+
+bool Journal::has_long_write() const {
+  const Position done = committed();
+  return appended() - done > kLongWrite;
+}
+
+void Journal::notify_beyond(Position position, std::move_only_function<void()> notify) {
+  const std::lock_guard lock(waiters_mutex_);
+  if (committed() > position) return notify();
+  waiters_.emplace_back(position, std::move(notify));
+}
+
+void Journal::advance_committed(Position position) {
+  if (position <= committed()) return;
+  const std::lock_guard lock(waiters_mutex_);
+  committed_.store(position, std::memory_order_release);
+  std::erase_if(waiters_, [position](auto& waiter) {
+    if (waiter.first < position) waiter.second();
+    return waiter.first < position;
+  });
+}
+
+void Journal::set_helped(bool helped) {
+  helped_ = helped;
+  wake_helper();
+}
+
+void Journal::wake_helper() {
+  if (!helper_woken_.exchange(true)) helper_alarm_.release();
+}
+
+void Journal::await_work(std::chrono::milliseconds longest) {
+  if (helper_alarm_.try_acquire_for(longest)) helper_woken_ = false;
 }
 
 void Journal::retry() noexcept {
-  const std::lock_guard lock(commit_mutex_);
-  drain();
-  if (!room_failure_.empty()) make_room(kOrdinaryWrite);
+  {
+    const std::lock_guard lock(commit_mutex_);
+    drain();
+    if (!room_failure_.empty()) make_room(kOrdinaryWrite);
+  }
+  sync_if_each_commit();
+}
+
+void Journal::sync_if_each_commit() noexcept {
+  if (sync_each_commit_.load(std::memory_order_relaxed) && committed() < appended()) sync();
 }
 
 void Journal::collect() {
@@ -117,14 +196,8 @@ void Journal::drain() noexcept {
   }
   unwritten_.erase(unwritten_.begin(), batch);
 
-  bool durable = true;
-  if (sync_each_commit_.load(std::memory_order_relaxed)) {
-    durable = std::all_of(retired_.begin(), retired_.end(), std::mem_fn(&LogFile::sync)) &&
-              (!file_ || file_->sync());
-  }
-  if (durable) committed_.store(written_, std::memory_order_release);
-  const bool halted = !durable || !write_failure_.empty();
-  if (halted != halted_.load(std::memory_order_relaxed)) halted_ = halted;
+  const bool awaits_sync = sync_each_commit_ && (file_ || !retired_.empty());
+  if (!awaits_sync) advance_committed(written_);
   publish();
 }
 
@@ -154,6 +227,15 @@ bool Journal::admit_slowly(std::size_t bytes) {
   return bytes < refuse_from_.load(std::memory_order_relaxed) && make_room(bytes);
 }
 
+std::optional<bool> Journal::try_admit(std::size_t bytes) {
+  if (bytes >= refuse_from_.load(std::memory_order_relaxed)) return false;
+  if (!commit_mutex_.try_lock_for(has_long_write() ? AdaptiveMutex::Patience() : kLoopPatience)) {
+    return std::nullopt;
+  }
+  const std::lock_guard lock(commit_mutex_, std::adopt_lock);
+  return bytes < refuse_from_.load(std::memory_order_relaxed) && make_room(bytes);
+}
+
 bool Journal::make_room(std::size_t bytes) {
   try {
     if (file_) file_->reserve(appended() - written_ + bytes + kRoomHeldBack);
@@ -177,6 +259,8 @@ std::string Journal::file_failure() const {
 /// Derives what other threads read without the commit mutex.
 void Journal::publish() {
   std::string failure = write_failure_.empty() ? file_failure() : write_failure_;
+  const bool halted = !write_failure_.empty() || (!failure.empty() && sync_each_commit_);
+  if (halted != halted_.load(std::memory_order_relaxed)) halted_ = halted;
   const std::size_t refuse_from = failure.empty() && hold_error_.empty() ? no_room_from_ : 0;
   if (failure.empty()) failure = room_failure_;
 
@@ -221,6 +305,7 @@ bool Journal::sync() noexcept {
   std::unique_lock lock(commit_mutex_);
   const std::vector<std::shared_ptr<LogFile>> retired = retired_;
   const std::shared_ptr<LogFile> current = file_;
+  const Position written = written_;
   lock.unlock();
 
   // A later file must not reach the disk ahead of an earlier one, or a power cut leaves a gap.
@@ -231,6 +316,7 @@ bool Journal::sync() noexcept {
   const bool synced = unsynced == retired.end() && (!current || current->sync());
 
   lock.lock();
+  if (synced) advance_committed(written);
   std::for_each(retired.begin(), unsynced, [&](const auto& file) { std::erase(retired_, file); });
   publish();
   lock.unlock();  // Closing a removed file frees its blocks, which is slow.
@@ -244,7 +330,7 @@ bool Journal::needs_rewrite() const {
 
 void Journal::rebase() noexcept {
   std::vector<std::shared_ptr<LogFile>> superseded;  // Closed after unlocking.
-  const std::lock_guard lock(commit_mutex_);
+  std::unique_lock lock(commit_mutex_);
   collect();
   superseded.swap(retired_);
   // Records still waiting for an earlier file are in the snapshot, so they go only to the feed.
@@ -255,6 +341,8 @@ void Journal::rebase() noexcept {
     for (++last; last != unwritten_.rend(); ++last) last->next_file.reset();
   }
   drain();
+  lock.unlock();
+  sync_if_each_commit();
 }
 
 }  // namespace cardis::journal

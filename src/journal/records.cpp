@@ -7,11 +7,15 @@ namespace {
 
 constexpr std::string_view kMultiRecord = "*1\r\n$5\r\nMULTI\r\n";
 constexpr std::string_view kExecRecord = "*1\r\n$4\r\nEXEC\r\n";
+constexpr std::size_t kPrefixSize = Journal::kHeadroom + kMultiRecord.size();
 constexpr std::size_t kRecordBytesKept = 256 * 1024;
 
 }  // namespace
 
-Records::Records() { bytes_.append(kMultiRecord); }
+Records::Records() {
+  bytes_.append(std::string(Journal::kHeadroom, ' '));
+  bytes_.append(kMultiRecord);
+}
 
 void Records::add(int db, std::string_view wire, std::size_t count) {
   select(db);
@@ -27,11 +31,13 @@ void Records::add_deletion(int db, std::string_view key) {
 
 Position Records::move_to(Journal& journal) {
   if (count_ > 1) bytes_.append(kExecRecord);
-  const std::string_view records = bytes_.view().substr(count_ > 1 ? 0 : kMultiRecord.size());
-  const Position end = journal.append(first_db_, last_db_, records);
-
-  if (bytes_.capacity() > kRecordBytesKept) *this = Records();
-  bytes_.truncate(kMultiRecord.size());
+  const std::size_t start = count_ > 1 ? Journal::kHeadroom : kPrefixSize;
+  if (bytes_.capacity() > kRecordBytesKept) [[unlikely]] {
+    Records large = std::exchange(*this, Records());
+    return journal.append(large.first_db_, large.last_db_, std::move(large.bytes_), start);
+  }
+  const Position end = journal.append(first_db_, last_db_, bytes_.view().substr(start));
+  bytes_.truncate(kPrefixSize);
   count_ = 0;
   return end;
 }

@@ -54,6 +54,7 @@ Persistence::Persistence(engine::Instance& instance, FileSystem& files)
   instance_.config.update([](auto&) {});  // Runs the listener once, in turn with any CONFIG SET.
   snapshot_thread_ = std::jthread([this] { run_jobs(); });
   sync_thread_ = std::jthread([this] { maintain_journal(); });
+  instance_.journal.set_helped(true);
 }
 
 Persistence::~Persistence() {
@@ -63,7 +64,7 @@ Persistence::~Persistence() {
     saver_->interrupted = true;
   }
   wake_saver_.notify_one();
-  wake_syncer_.notify_one();
+  instance_.journal.set_helped(false);
   snapshot_thread_.join();
   sync_thread_.join();
   saver_->stop_logging();
@@ -324,10 +325,8 @@ void Persistence::maintain_journal() {
   journal::Journal& journal = instance_.journal;
   auto last_sync = std::chrono::steady_clock::now();
   while (true) {
-    {
-      std::unique_lock lock(mutex_);
-      if (wake_syncer_.wait_for(lock, kPersistenceTick, [&] { return closing_; })) return;
-    }
+    journal.await_work(kPersistenceTick);
+    if (const std::lock_guard lock(mutex_); closing_) return;
     journal.retry();
     const auto now = std::chrono::steady_clock::now();
     const bool is_due = now - last_sync >= kSyncInterval - kPersistenceTick &&

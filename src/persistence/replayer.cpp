@@ -1,5 +1,6 @@
 #include "cardis/persistence/replayer.h"
 
+#include <expected>
 #include <format>
 #include <utility>
 

@@ -12,10 +12,11 @@
 namespace cardis::persistence {
 namespace {
 
-void encode_entry(store::Chunk& chunk, int db, const store::Entry& entry) {
-  const auto deadline = entry.has_deadline() ? std::optional(entry.deadline()) : std::nullopt;
-  rdb::ChunkWriter(chunk.db).write(chunk.bytes, db, entry.key(), entry.value(), deadline);
-  chunk.db = db;
+void encode_key(store::Chunk& chunk, const store::SavedKey& key, std::optional<store::Sink> sink) {
+  const bool expires = key.deadline != store::kNoDeadline;
+  rdb::ChunkWriter(chunk.db).write(chunk.bytes, key.db, key.name, key.value,
+                                   expires ? std::optional(key.deadline) : std::nullopt, sink);
+  chunk.db = key.db;
 }
 
 }  // namespace
@@ -98,10 +99,12 @@ void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
     checksum = crc64(bytes, checksum);
     hooks.write(bytes);
   };
-  const auto encode = [&](store::Chunk& chunk, int db, const store::Entry& entry) {
-    if (hooks.inspect) hooks.inspect(entry.value());
-    encode_entry(chunk, db, entry);
+  const auto encode = [&](store::Chunk& chunk, const store::SavedKey& key,
+                          std::optional<store::Sink> sink) {
+    if (hooks.inspect) hooks.inspect(key.value);
+    encode_key(chunk, key, sink);
   };
+
   Buffer ends;
   {
     store::Snapshot snapshot(keyspace, encode,
@@ -111,11 +114,13 @@ void write_snapshot(store::Keyspace& keyspace, const SnapshotHooks& hooks) {
       if (keys > 0) rdb::write_size_hint(ends, db, keys, keys_with_deadline);
     }
     write(ends.view());
-    for (auto chunk = snapshot.next(); !chunk.empty(); chunk = snapshot.next()) {
-      write(chunk);
+    const auto write_and_give_way = [&](std::string_view bytes) {
+      write(bytes);
       // A loop that shares this core would otherwise wait out a whole time slice, or for a stripe
       // that this thread was holding when its slice ended.
       std::this_thread::yield();
+    };
+    while (snapshot.step(write_and_give_way)) {
     }
   }
   ends.clear();

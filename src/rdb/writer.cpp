@@ -26,8 +26,8 @@ void write_size_hint(Buffer& out, int db, std::size_t keys, std::size_t keys_wit
 }
 
 void ChunkWriter::write(Buffer& out, int db, std::string_view key, const types::Value& value,
-                        std::optional<Millis> deadline) {
-  Encoder encoder(out);
+                        std::optional<Millis> deadline, std::optional<Encoder::Sink> sink) {
+  Encoder encoder = sink ? Encoder(out, *sink) : Encoder(out);
   if (db_ != db) {
     encoder.mark(Opcode::kSelect);
     encoder.length(db);

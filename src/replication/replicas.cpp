@@ -102,7 +102,8 @@ void Replicas::wait(engine::Session& session, std::int64_t replicas,
     limit = {std::chrono::steady_clock::now() + std::chrono::milliseconds(*timeout), answer};
   }
   if (served_.empty() && waiters_.empty()) wake_.notify_one();
-  waiters_.push_back({session.suspend(std::move(limit)), offset, replicas});
+  waiters_.push_back(
+      {session.suspend(engine::Awaited::kEvent, std::move(limit)), offset, replicas});
 }
 
 void Replicas::dismiss_waiters() {

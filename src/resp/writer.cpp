@@ -32,6 +32,15 @@ void Writer::verbatim(std::string_view text) {
   raw("\r\n");
 }
 
+void Writer::append(Writer other) {
+  overflowed_ = overflowed_ || other.overflowed_;
+  if (buffer_.empty()) {
+    buffer_.swap(other.buffer_);
+  } else {
+    raw(other.buffer_.view());
+  }
+}
+
 void Writer::line(char marker, std::string_view text) {
   const std::size_t size = 1 + text.size() + 2;
   char* out = prepare(size);

@@ -64,6 +64,7 @@ bool Connection::admit() {
   session_.status.active_at = session_.connected_at;
   session_.authenticated = settings.requirepass.empty();
   session_.mailbox = make_mailbox();
+  session_.keep_input = [this] { return input_loan_ = std::make_shared<Buffer>(); };
 
   if (settings.protected_mode && settings.requirepass.empty() && !net::is_local(remote)) {
     session_.reply.error(kProtectedModeError);
@@ -134,7 +135,7 @@ void Connection::check_each_second(Millis now) {
                 "it reads no replies, and its requests have filled client-backlog-limit");
   }
   if (session_.state == SessionState::kSuspended) {
-    if (input_ended_) close();
+    if (input_ended_ && session_.suspension->awaited() == engine::Awaited::kEvent) close();
   } else if (timeout != 0 && idle > timeout && !held_ &&
              session_.status.kind == ClientKind::kNormal) {
     close();
@@ -173,6 +174,10 @@ void Connection::receive() {
 
 void Connection::run_buffered_requests() {
   input_.consume(run_requests(input_.view()));
+  if (const auto loan = std::exchange(input_loan_, nullptr)) [[unlikely]] {
+    loan->swap(input_);
+    input_.append(loan->view());
+  }
   input_.release_above(0);
   session_.status.input_bytes = input_.size();
 }

@@ -68,6 +68,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   engine::Session session_;
 
   Buffer input_;
+  /// Where input_ must go, because a worker reads a request in it.
+  std::shared_ptr<Buffer> input_loan_;
   resp::Progress progress_;
   /// Whether input_ may hold whole requests, which could not run yet.
   bool backlogged_ = false;

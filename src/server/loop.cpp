@@ -24,15 +24,20 @@ void Loop::Inbox::post(std::move_only_function<void()> task) {
   if (context_ != nullptr) asio::post(*context_, std::move(task));
 }
 
-Loop::Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house)
+Loop::Loop(engine::Instance& instance, const Hooks& hooks, engine::WorkerPool& workers,
+           bool keeps_house)
     : instance_(instance),
       hooks_(hooks),
       keeps_house_(keeps_house),
       context_(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE_IO),  // a socket stays on its loop's thread
       poller_(context_, [this] { commit_turn(); }),
       housekeeper_(instance),
-      executor_(instance, {.room_maker = &housekeeper_.eviction, .parks = true}),
+      executor_(instance,
+                {.room_maker = &housekeeper_.eviction,
+                 .parks = true,
+                 .hand_over = [&workers](auto request) { workers.submit(std::move(request)); }}),
       read_buffer_(kReadBufferSize),
+      commit_retry_(context_),
       ticker_(context_) {
   inbox_->context_ = &context_;
 }
@@ -50,6 +55,7 @@ void Loop::run() noexcept {
 
 void Loop::stop() {
   inbox_->post([this] {
+    instance_.journal.commit();
     commit_turn();
     while (!connections_.empty()) (*connections_.begin())->close();
     context_.stop();
@@ -81,13 +87,30 @@ void Loop::hold(std::shared_ptr<Connection> connection) {
 }
 
 void Loop::commit_turn() {
-  instance_.journal.commit();
+  const bool started = instance_.journal.start_commit();
+  const journal::Position committed = instance_.journal.committed();
   releasing_.swap(held_);
   for (std::shared_ptr<Connection>& connection : releasing_) {
-    // While the disk fails they stay, and each tick tries again.
     if (!connection->release_replies()) held_.push_back(std::move(connection));
   }
   releasing_.clear();
+  if (!held_.empty()) await_commit(committed, started);
+}
+
+void Loop::await_commit(journal::Position committed, bool was_started) {
+  if (!was_started) {
+    commit_retry_.expires_after(std::chrono::milliseconds(1));
+    commit_retry_.async_wait([this](net::ErrorCode error) {
+      if (!error) commit_turn();
+    });
+  }
+  if (std::exchange(awaits_journal_, true)) return;
+  instance_.journal.notify_beyond(committed, [this, inbox = inbox_] {
+    inbox->post([this] {
+      awaits_journal_ = false;
+      commit_turn();
+    });
+  });
 }
 
 void Loop::schedule_tick() {
@@ -117,7 +140,7 @@ void Loop::tick() {
 
 void Loop::keep_house() {
   housekeeping_ = housekeeper_.step();
-  instance_.journal.commit();
+  instance_.journal.start_commit();
   if (housekeeping_) asio::post(context_, [this] { keep_house(); });
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cardis/engine/executor.h"
+#include "cardis/engine/workers/worker_pool.h"
 #include "cardis/housekeeping/housekeeper.h"
 #include "cardis/net/asio.h"
 #include "cardis/resp/parser.h"
@@ -37,7 +38,8 @@ class Loop {
   };
 
   /// One loop of a server `keeps_house`: it expires, evicts and compacts in the background.
-  Loop(engine::Instance& instance, const Hooks& hooks, bool keeps_house);
+  Loop(engine::Instance& instance, const Hooks& hooks, engine::WorkerPool& workers,
+       bool keeps_house);
   ~Loop();
 
   /// An exception here is a bug that may have left the data half changed, so it ends the process.
@@ -69,6 +71,7 @@ class Loop {
 
  private:
   void commit_turn();
+  void await_commit(journal::Position committed, bool was_started);
   void schedule_tick();
   void tick();
   void keep_house();
@@ -92,6 +95,8 @@ class Loop {
   std::vector<std::shared_ptr<Connection>> held_;
   std::vector<std::shared_ptr<Connection>> releasing_;
   bool commit_posted_ = false;
+  bool awaits_journal_ = false;
+  net::Timer commit_retry_;
 
   net::Timer ticker_;
   std::uint64_t ticks_ = 0;

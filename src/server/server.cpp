@@ -31,6 +31,7 @@ std::size_t loops_wanted(const config::Settings& settings) {
 
 struct Server::Parts {
   Hooks hooks;
+  std::optional<engine::WorkerPool> workers;
   std::list<Loop> loops;
   // These live on the first loop.
   std::list<net::Listener> listeners;
@@ -64,10 +65,11 @@ struct Server::Parts {
 Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_unique<Parts>()) {
   const auto settings = instance.config.current();
   parts_->hooks = std::move(hooks);
+  parts_->workers.emplace(instance, parts_->hooks.trim_heap);
   const std::size_t loops = loops_wanted(*settings);
   parts_->client_limit = fit_clients_to_descriptors(instance.config, loops);
   for (std::size_t i = 0; i < loops; ++i) {
-    parts_->loops.emplace_back(instance, parts_->hooks, i == 0);
+    parts_->loops.emplace_back(instance, parts_->hooks, *parts_->workers, i == 0);
   }
 
   asio::io_context& context = parts_->loops.front().context();
@@ -98,6 +100,8 @@ void Server::run() {
     if (&loop != &parts_->loops.front()) threads.emplace_back([&loop] { loop.run(); });
   }
   parts_->loops.front().run();
+  threads.clear();
+  parts_->workers->stop();
   parts_->remove_unix_socket();
 }
 

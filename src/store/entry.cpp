@@ -13,7 +13,7 @@ Entry::Owner Entry::make(std::string_view key, types::Value value) {
   if (key.size() > kMaxKeySize) throw InvalidInput("key exceeds maximum allowed size (1 GiB)");
   void* block = ::operator new(sizeof(Entry) + key.size());
   Owner entry(new (block) Entry(std::move(value), key.size()));
-  std::copy(key.begin(), key.end(), static_cast<char*>(block) + sizeof(Entry));
+  std::ranges::copy(key, static_cast<char*>(block) + sizeof(Entry));
   return entry;
 }
 

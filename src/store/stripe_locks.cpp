@@ -9,6 +9,7 @@ namespace {
 
 /// Longer than all but the slowest commands that run on a loop.
 constexpr std::chrono::microseconds kBriefWait{500};
+constexpr std::chrono::microseconds kLongestWaitWhileHolding{3000};
 /// A stripe that was busy is not waited for again this soon.
 constexpr std::chrono::milliseconds kBusyMemory{5};
 
@@ -16,21 +17,24 @@ constexpr std::chrono::milliseconds kBusyMemory{5};
 
 void StripeLocks::declare_all() {
   wanted_.resize(kStripeCount);
-  std::iota(wanted_.begin(), wanted_.end(), 0);
+  std::ranges::iota(wanted_, 0);
 }
 
-inline void StripeLocks::lock(std::uint32_t index) {
+/// Fails only for a patient thread that holds other stripes.
+inline bool StripeLocks::lock(std::uint32_t index) {
   Keyspace::Stripe& stripe = keyspace_.stripes_[index];
   if (!(shared_ ? stripe.mutex.try_lock_shared() : stripe.mutex.try_lock())) [[unlikely]] {
-    await(index, shared_);
+    if (!await(index, shared_)) return false;
   }
   held_.push_back(index);
   is_held_[index] = true;
   observed_ = std::max(observed_, stripe.stamp);
+  return true;
 }
 
-[[gnu::noinline]] void StripeLocks::await(std::size_t index, bool shared) {
-  AdaptiveMutex::Patience patience = AdaptiveMutex::kForever;
+[[gnu::noinline]] bool StripeLocks::await(std::size_t index, bool shared) {
+  AdaptiveMutex::Patience patience =
+      held_.empty() ? AdaptiveMutex::kForever : kLongestWaitWhileHolding;
   if (impatient_) {
     if (!found_busy_.empty()) {
       const auto recently = std::chrono::steady_clock::now() - kBusyMemory;
@@ -40,11 +44,18 @@ inline void StripeLocks::lock(std::uint32_t index) {
   }
   waited_ = true;
   AdaptiveMutex& mutex = keyspace_.stripes_[index].mutex;
-  if (shared ? mutex.try_lock_shared_for(patience) : mutex.try_lock_for(patience)) return;
+  if (shared ? mutex.try_lock_shared_for(patience) : mutex.try_lock_for(patience)) return true;
+  if (!impatient_) return false;
   found_busy_.try_emplace(index, std::chrono::steady_clock::now());
   release();
   wanted_.clear();
   throw StripeBusy(index);
+}
+
+/// Lets go of everything until the stripe has been free.
+void StripeLocks::wait_out(std::size_t index) {
+  release();
+  const std::lock_guard lock(keyspace_.stripes_[index].mutex);
 }
 
 void StripeLocks::release() {
@@ -61,9 +72,14 @@ void StripeLocks::acquire(bool shared) {
   release();
   shared_ = shared;
   observed_ = 0;
-  if (!std::is_sorted(wanted_.begin(), wanted_.end())) std::sort(wanted_.begin(), wanted_.end());
-  for (const std::uint32_t index : wanted_) {
-    if (!is_held_[index]) lock(index);
+  if (!std::ranges::is_sorted(wanted_)) std::ranges::sort(wanted_);
+  for (auto next = wanted_.begin(); next != wanted_.end();) {
+    if (is_held_[*next] || lock(*next)) [[likely]] {
+      ++next;
+    } else {
+      wait_out(*next);
+      next = wanted_.begin();
+    }
   }
   wanted_.clear();
 }

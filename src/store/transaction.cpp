@@ -12,8 +12,9 @@
 namespace cardis::store {
 namespace {
 
-/// Objects above this size may be made of very many blocks, and are freed in the background.
+// Values above these sizes are freed in the background. An object may be made of very many blocks.
 constexpr std::size_t kLargeObject = 256 * 1024;
+constexpr std::size_t kLargeString = 4 * 1024 * 1024;
 
 std::ptrdiff_t difference(std::size_t after, std::size_t before) {
   return static_cast<std::ptrdiff_t>(after - before);
@@ -41,9 +42,37 @@ const Entry* Transaction::inspect(std::string_view key) {
   return entry;
 }
 
+types::Value Transaction::share(const Entry& entry) {
+  if (mode_ == Mode::kShared) throw MustNotShare();
+  return const_cast<Entry&>(entry).value_.share();
+}
+
+bool Transaction::must_clone(const Entry& entry) const {
+  const Snapshot* snapshot = keyspace_.snapshot_;
+  return entry.value().has_other_owners() ||
+         (snapshot != nullptr && snapshot->needs(db_, entry) && Snapshot::is_large(entry.value()));
+}
+
+void Transaction::own(const Entry& entry) {
+  auto& owner = const_cast<Entry&>(entry);
+  if (keyspace_.snapshot_ != nullptr && Snapshot::is_large(entry.value())) {
+    keyspace_.snapshot_->preserve(db_, owner);
+  }
+  if (entry.value().is_shared()) unshare(keyspace_.table(db_, locate(entry).stripe), owner);
+}
+
+[[gnu::noinline]] void Transaction::unshare(Table& table, Entry& entry) {
+  const std::size_t before = entry.value_.memory_usage();
+  dispose(entry.value_.unshare());
+  charge(table, difference(entry.value_.memory_usage(), before));
+}
+
 types::Value& Transaction::edit(const Entry& entry) {
   const Key key = locate(entry);
   Entry& changing = prepare_change(key, entry);
+  if (changing.value_.is_shared()) [[unlikely]] {
+    unshare(keyspace_.table(db_, key.stripe), changing);
+  }
   ++effects_.changes;
   if (edits_.empty() || std::ranges::find(edits_, &entry, &Edit::entry) == edits_.end()) {
     Edit& edit = edits_.emplace_back();
@@ -163,7 +192,7 @@ void Transaction::expire(const Entry& entry) {
 }
 
 void Transaction::dispose(types::Value value) {
-  if (value.object() != nullptr && value.memory_usage() > kLargeObject) {
+  if (value.memory_usage() > (value.object() != nullptr ? kLargeObject : kLargeString)) {
     keyspace_.reclaimer_.discard(std::make_shared<types::Value>(std::move(value)));
   }
 }

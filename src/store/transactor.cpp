@@ -88,8 +88,11 @@ std::uint64_t Transactor::compact(std::uint64_t cursor,
   std::uint64_t position = cursor % Table::kEnd;
   locks_.visit(stripe, [&] {
     if (position == 0) bytes_moved += table.compact();
-    position = table.scan(position, kSlotsPerLock,
-                          [&](Entry& entry) { bytes_moved += move(entry.value_); });
+    position = table.scan(position, kSlotsPerLock, [&](Entry& entry) {
+      if (entry.value_.has_other_owners()) return;
+      entry.value_.unshare();
+      bytes_moved += move(entry.value_);
+    });
   });
   return (stripe * Table::kEnd + position) % kCursorEnd;
 }

@@ -28,7 +28,7 @@ TEST(BlockPool, EmptySlabsGoBackToTheSystem) {
   std::vector<Block> blocks(10'000);
   for (std::size_t i = 0; i < blocks.size(); ++i) blocks[i] = allocate_block(i % 5 ? 1000 : 12304);
   const std::size_t filled = block_pool_footprint();
-  std::shuffle(blocks.begin(), blocks.end(), std::mt19937(1));
+  std::ranges::shuffle(blocks, std::mt19937(1));
   for (const Block block : blocks) free_block(block);
   if (filled == 0) GTEST_SKIP() << "AddressSanitizer builds have no pool";
   EXPECT_GT(filled, 30 << 20);

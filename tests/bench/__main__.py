@@ -22,6 +22,7 @@ from bench import (
     replication,
     report,
     resources,
+    stalls,
     structures,
     workload,
     workloads,
@@ -62,6 +63,12 @@ def all_tables() -> dict[str, Table]:
         "avx2": Table("Server CPU per operation, AVX2 only", avx2),
         "memory": Table("Resident bytes per sketch with a TTL", resources.memory),
         "latency": Table("Latency of PFADD at 20,000 a second", latency.tail_latency, repeats=3),
+        "stalls": Table(
+            "Longest wait of other clients, during",
+            stalls.measure,
+            repeats=3,
+            columns=stalls.COLUMNS,
+        ),
         "snapshot-memory": Table("Memory", latency.snapshot_memory, repeats=3),
         "save": Table("Snapshot", resources.save_and_start),
         "replication": Table("Replication", replication.measure),
@@ -140,16 +147,20 @@ def describe_machine() -> str:
 
 
 def print_table(rig: Rig, table: Table, labels: list[str]) -> tuple[str, list[Row]]:
-    """Prints rows as they are measured. Returns the whole table, and its comparisons."""
+    """Prints rows as they are measured. Returns the table for the manual, and its comparisons."""
     columns = table.columns or [*labels, table.ratio_heading, "Target"]
-    lines = [report.head([table.heading, *columns])]
-    print(f"\n{lines[0]}", flush=True)
+    headings = [table.heading, *columns]
+    print(f"\n{report.head(headings)}", flush=True)
+    # Targets are for whoever runs the benchmark, and stay out of the manual.
+    published = len(headings) - (headings[-1] == "Target")
+    lines = [report.head(headings[:published])]
     rows = []
     for row in table.measure(rig):
         if isinstance(row, Row):
             rows.append(row)
-        lines.append(report.line(row.cells() if isinstance(row, Row) else row))
-        print(lines[-1], flush=True)
+        cells = row.cells() if isinstance(row, Row) else row
+        lines.append(report.line(cells[:published]))
+        print(report.line(cells), flush=True)
     return "\n".join(lines), rows
 
 

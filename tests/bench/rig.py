@@ -44,6 +44,7 @@ class Rig:
         log: bool = False,
         wrapper: Sequence[str] = ON_SERVER_CORE,
         io_threads: int = 1,
+        settings: Mapping[str, str] | None = None,
     ) -> Iterator[Server]:
         """A fresh server holding what `setup` wrote. Nothing is saved or rewritten unasked."""
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -53,6 +54,7 @@ class Rig:
             "appendonly": "yes" if log else "no",
             "appendfsync": "everysec",
             "auto-aof-rewrite-percentage": 0,
+            **(settings or {}),
         }
         try:
             with Server(kind, folder / "data", options, wrapper=wrapper) as server:

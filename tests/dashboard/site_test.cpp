@@ -69,8 +69,8 @@ TEST_F(SiteTest, HealthGivesTheCauseOfAHoldOnEitherRole) {
 }
 
 TEST_F(SiteTest, HealthEvictsNothing) {
-  run("SET k v");
-  run("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
+  run("SETRANGE k 5000 v");
+  run("CONFIG SET maxmemory 1000 maxmemory-policy allkeys-lru");
   EXPECT_EQ(get("/healthz"), "ok\n");
   EXPECT_EQ(run("EXISTS k"), "1");
 }

@@ -14,7 +14,8 @@ engine::Task reply_with(int number) {
 class Suspension : public CommandTest {
  protected:
   engine::Ticket suspend_with_timeout() {
-    return session.suspend(engine::Timeout{std::chrono::steady_clock::now(), reply_with(-1)});
+    return session.suspend(engine::Awaited::kEvent,
+                           engine::Timeout{std::chrono::steady_clock::now(), reply_with(-1)});
   }
 
   engine::Session& session = client.session;

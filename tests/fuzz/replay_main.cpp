@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <print>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,7 @@ int main(int argc, char** argv) {
   for (const std::string_view argument : std::span(argv + 1, argv + argc)) {
     if (argument.starts_with('-')) continue;  // an option meant for libFuzzer
     for (const auto& entry : std::filesystem::directory_iterator(argument)) {
-      std::fprintf(stderr, "Replaying %s\n", entry.path().c_str());
+      std::println(stderr, "Replaying {}", entry.path().c_str());
       std::ifstream file(entry.path(), std::ios::binary);
       const std::vector<std::uint8_t> input(std::istreambuf_iterator<char>(file), {});
       LLVMFuzzerTestOneInput(input.data(), input.size());

@@ -66,4 +66,21 @@ inline std::vector<std::string> random_command(testing::TestClient& client, std:
   return split_words(line).value();
 }
 
+/// Runs a command, or several as a transaction, and returns the reply. With `on_worker`, that is
+/// done as for a long request, if the commands all have keys.
+inline std::string run_commands(testing::TestClient& client,
+                                const std::vector<std::vector<std::string>>& commands,
+                                bool on_worker) {
+  for (const auto& words : commands) {
+    on_worker = on_worker && !commands::table().find(words[0])->keys.empty();
+  }
+  std::vector<std::string> last = commands.front();
+  if (commands.size() > 1) {
+    client.run("MULTI");
+    for (const auto& words : commands) client.call(words);
+    last = {"EXEC"};
+  }
+  return on_worker ? client.call_on_worker(last) : client.call(last);
+}
+
 }  // namespace cardis::persistence

@@ -49,5 +49,29 @@ TEST(RandomCommands, EveryWriteCommandChangesDataAndOnlyKeysThatItsRowSaysItMay)
   EXPECT_THAT(idle, ::testing::IsEmpty()) << "add these to kRandomCommands";
 }
 
+TEST(RandomCommands, DoOnAWorkerJustWhatTheyDoOnALoop) {
+  testing::TestInstance plain({.databases = 2});
+  testing::TestInstance pinned({.databases = 2});
+  testing::TestClient on_loop(plain.instance);
+  testing::TestClient on_worker(pinned.instance);
+  std::mt19937 random(2);
+  for (int step = 0; step < 2000; ++step) {
+    std::vector<std::vector<std::string>> commands;
+    for (const std::size_t count = step % 5 == 0 ? 3 : 1; commands.size() < count;) {
+      auto words = random_command(on_loop, random);
+      // One draws lots, and the other caches its count only on a loop.
+      if (words[0] != "SPOP" && words[0] != "PFCOUNT") commands.push_back(std::move(words));
+    }
+    ASSERT_EQ(run_commands(on_worker, commands, true), run_commands(on_loop, commands, false))
+        << commands[0][0];
+    for (auto* server : {&plain, &pinned}) server->clock.advance(1);
+  }
+
+  testing::TestInstance replayed({.databases = 2});
+  testing::TestClient(replayed.instance, engine::Origin::kReplay).feed(pinned.take_log());
+  EXPECT_EQ(digest_of(replayed.instance.keyspace), digest_of(pinned.instance.keyspace));
+  EXPECT_EQ(on_worker.run("DEBUG DIGEST"), on_loop.run("DEBUG DIGEST"));
+}
+
 }  // namespace
 }  // namespace cardis::persistence

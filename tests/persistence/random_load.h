@@ -39,9 +39,7 @@ inline void random_step(testing::TestClient& client, std::mt19937& random) {
   const unsigned count = random() % 8 == 0 ? 4 : 1;
   std::vector<std::vector<std::string>> commands;
   while (commands.size() < count) commands.push_back(random_command(client, random));
-  if (count > 1) client.run("MULTI");
-  for (const auto& command : commands) client.call(command);
-  if (count > 1) client.run("EXEC");
+  run_commands(client, commands, random() % 8 == 0);
   if (random() % 16 == 0) client.housekeeper.expiry.step();
   if (random() % 16 == 0) client.housekeeper.retention.step();
 }

@@ -1,5 +1,6 @@
 #include "cardis/store/snapshot.h"
 
+#include <format>
 #include <random>
 #include <sstream>
 
@@ -8,9 +9,15 @@
 namespace cardis::store {
 namespace {
 
-void encode_as_line(Chunk& chunk, int db, const Entry& entry) {
-  chunk.bytes.append(std::to_string(db) + ' ' + std::string(entry.key()) + ' ' + text_of(entry) +
-                     '\n');
+void encode_as_line(Chunk& chunk, const SavedKey& key, std::optional<Sink> sink) {
+  const std::string_view text = key.value.as<types::String>()->view();
+  EXPECT_EQ(sink.has_value(), Snapshot::is_large(key.value));
+  chunk.bytes.append(std::format("{} {} {}\n", key.db, key.name, text));
+}
+
+void drain(Snapshot& snapshot) {
+  while (snapshot.step([](std::string_view) {})) {
+  }
 }
 
 class Snapshots : public StoreTest {
@@ -20,7 +27,8 @@ class Snapshots : public StoreTest {
     for (int i = 0; i < 4000; ++i) {
       const std::string key = std::to_string(i / 2);
       txn.select(i % 2);
-      original[{i % 2, key}] = text_of(put(key, key + std::string(1000, 'x')));
+      const std::size_t size = i % 1000 == 7 ? 200'000 : 1000;
+      original[{i % 2, key}] = text_of(put(key, key + std::string(size, 'x')));
     }
     txn.release();
   }
@@ -33,8 +41,8 @@ class Snapshots : public StoreTest {
       lock_all();
       change(chunk);
       txn.release();
-      std::istringstream lines{std::string(snapshot.next())};
-      if (lines.view().empty()) return contents;
+      std::stringstream lines;
+      if (!snapshot.step([&](std::string_view bytes) { lines << bytes; })) return contents;
       int db = 0;
       for (std::string key, value; lines >> db >> key >> value;) {
         EXPECT_TRUE(contents.try_emplace({db, key}, value).second) << key << " came twice";
@@ -99,10 +107,57 @@ TEST_F(Snapshots, AreWholeAfterAnyNumberWereAbandoned) {
   for (int abandoned = 0; abandoned < 5; ++abandoned) {
     for (int i = 0; i < abandoned; ++i) {
       Snapshot snapshot(keyspace, encode_as_line, [] {});
-      for (int chunk = 0; chunk < 4 * i; ++chunk) EXPECT_FALSE(snapshot.next().empty());
+      for (int chunk = 0; chunk < 4 * i; ++chunk) EXPECT_TRUE(snapshot.step([](auto) {}));
     }
     EXPECT_EQ(read_while([](int) {}), original) << abandoned;
   }
+}
+
+TEST_F(Snapshots, ShareALargeValueAndLeaveItsWriterACopy) {
+  lock_all();
+  txn.select(0);
+  const std::string text(9 << 20, 'x');
+  original[{0, "huge"}] = text;
+  const char* const bytes = put("huge", text).value().as<types::String>()->data();
+  txn.release();
+  const Contents seen = read_while([&](int chunk) {
+    if (chunk != 0) return;
+    const Entry& entry = *txn.find("huge");
+    txn.set_deadline(entry, kNow + 1);
+    EXPECT_EQ(entry.value().as<types::String>()->data(), bytes) << "nothing needed a copy yet";
+    txn.edit(entry).as<types::String>()->append("y");
+    EXPECT_EQ(keyspace.snapshot_backlog(), 0U);
+  });
+  EXPECT_TRUE(seen == original);
+}
+
+TEST_F(Snapshots, AreAbandonedIfTheyStallWhileWritersPutAsideTooMuch) {
+  const auto overwrite = [&] {
+    lock_all();
+    for (int i = 0; i < 1000; ++i) put("key" + std::to_string(i), std::string(100'000, 'x'));
+    txn.release();
+  };
+  overwrite();
+  keyspace.stall_time = std::chrono::hours(1);
+  {
+    Snapshot moving(keyspace, encode_as_line, [] {});
+    overwrite();
+    EXPECT_GT(keyspace.snapshot_backlog(), keyspace.most_snapshot_backlog());
+    drain(moving);
+  }
+  keyspace.stall_time = {};
+  Snapshot stalled(keyspace, encode_as_line, [] {});
+  overwrite();
+  EXPECT_EQ(keyspace.snapshot_backlog(), 0U);
+  EXPECT_THROW(drain(stalled), std::runtime_error);
+}
+
+TEST_F(Snapshots, FailRatherThanAWriteIfMemoryRunsOut) {
+  Snapshot snapshot(keyspace, [](auto&&...) { throw std::bad_alloc(); }, [] {});
+  lock_all();
+  EXPECT_EQ(text_of(put("7", "new")), "new");
+  txn.release();
+  EXPECT_ANY_THROW(drain(snapshot));
 }
 
 }  // namespace

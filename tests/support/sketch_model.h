@@ -40,8 +40,8 @@ class SketchModel {
 
   AddResult add(const std::vector<std::string_view>& ids) {
     const std::string before = bytes_;
-    const bool sound = std::all_of(ids.begin(), ids.end(),
-                                   [&](std::string_view id) { return raise(slot_of(hash(id))); });
+    const bool sound =
+        std::ranges::all_of(ids, [&](std::string_view id) { return raise(slot_of(hash(id))); });
     const bool changed = bytes_ != before;
     if (changed) mark_stale();
     if (!sound) return AddResult::kCorrupt;

@@ -137,6 +137,18 @@ std::string TestClient::bulk(std::string_view line) {
 
 std::string TestClient::raw(const std::vector<std::string>& args) {
   executor.execute(session, std::vector<std::string_view>(args.begin(), args.end()));
+  return await_reply(args.front());
+}
+
+std::string TestClient::call_on_worker(const std::vector<std::string>& args) {
+  if (!worker_) worker_ = std::make_unique<engine::Worker>(instance_);
+  const resp::OwnedRequest owned(std::vector<std::string_view>(std::from_range, args));
+  const engine::Command& command = *instance_.commands.resolve(owned.get().args);
+  worker_->run(engine::LongRequest(session, command, owned.get()));
+  return render_replies(await_reply(args.front()));
+}
+
+std::string TestClient::await_reply(const std::string& command) {
   instance_.journal.commit();
   while (session.state == engine::SessionState::kSuspended) {
     const auto deadline = session.suspension->deadline();
@@ -144,7 +156,7 @@ std::string TestClient::raw(const std::vector<std::string>& args) {
     const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::minutes(1);
     if (!mail_->arrived.wait_until(lock, deadline.value_or(give_up_at),
                                    [&] { return !mail_->tasks.empty(); })) {
-      if (!deadline) throw std::runtime_error(args.front() + " never replied");
+      if (!deadline) throw std::runtime_error(command + " never replied");
       lock.unlock();
       session.suspension->time_out();
       continue;

@@ -9,6 +9,7 @@
 #include "cardis/commands/host.h"
 #include "cardis/config/config.h"
 #include "cardis/engine/executor.h"
+#include "cardis/engine/workers/worker.h"
 #include "cardis/housekeeping/housekeeper.h"
 
 namespace cardis::testing {
@@ -49,6 +50,9 @@ class TestClient {
   std::string bulk(std::string_view line);
   /// The reply as it goes on the wire.
   std::string raw(const std::vector<std::string>& args);
+  /// As call(), but as if the command had turned out too long for an event loop.
+  std::string call_on_worker(const std::vector<std::string>& args);
+
   /// Runs RESP records, such as TestInstance::take_log() gives.
   void feed(std::string_view records);
   /// Runs what other threads have posted, and returns any replies that this wrote.
@@ -61,10 +65,12 @@ class TestClient {
  private:
   struct Mail;
 
+  std::string await_reply(const std::string& command);
   std::string take_output();
 
   engine::Instance& instance_;
   std::shared_ptr<Mail> mail_;
+  std::unique_ptr<engine::Worker> worker_;
 };
 
 /// RESP replies as compact text, one per line.

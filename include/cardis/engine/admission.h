@@ -15,7 +15,7 @@ class RoomMaker {
   virtual ~RoomMaker() = default;
 
   /// Returns whether a write of about `bytes` may go ahead. The thread holds no stripe. It may
-  /// throw store::StripeBusy, to be asked again shortly.
+  /// throw store::Busy, to be asked again shortly.
   virtual bool make_room(std::size_t bytes) = 0;
 };
 
@@ -39,6 +39,12 @@ class Admission {
 
   /// Whether a request of `bytes` may join the session's transaction.
   Verdict to_queue(const Session& session, const Command& command, std::size_t bytes);
+
+  /// For a request whose other checks are left to a worker.
+  Verdict to_memory(Flags flags, std::size_t bytes) {
+    if ((flags & kDenyOom) != 0 && !memory_has_room(bytes)) return out_of_memory();
+    return {};
+  }
 
   /// The first half of admitting a client's request, before its keys are locked. It makes room in
   /// memory and in the log.

@@ -19,6 +19,16 @@ namespace cardis::engine {
 
 class Invoker;
 
+// What things cost, roughly, for Call::expect_work().
+constexpr Work scanning(std::size_t bytes) { return Work(bytes / 8); }
+constexpr Work copying(std::size_t bytes) { return Work(bytes / 2); }
+/// For members, ids or keys that are handled one by one.
+constexpr Work visiting(std::size_t items) {
+  return Work(std::min<std::size_t>(items, 1U << 30) * 50);
+}
+/// For all the members of an object.
+inline Work visiting(const types::Object& object) { return Work(object.memory_usage() * 2); }
+
 /// A key that holds a `Type`, or, if false, a missing one.
 template <class Type>
 struct Found {
@@ -57,11 +67,15 @@ class Call {
   Session& session;
   Instance& instance;
 
-  /// Throws WRONGTYPE if the key holds something else.
+  /// Throws WRONGTYPE if the key holds something else. If the row lets the command update the key,
+  /// the result stays valid through edit().
   template <class Type>
   Found<Type> find(std::string_view key) {
     const store::Entry* entry = txn.find(key);
     if (entry == nullptr) return {};
+    if (txn.may_be_shared(*entry)) [[unlikely]] {
+      prepare_for_edit(key, *entry);
+    }
     const Type* value = entry->value().as<Type>();
     if (value == nullptr) throw wrong_type();
     return {entry, value};
@@ -80,13 +94,26 @@ class Call {
     if constexpr (std::is_same_v<Type, types::String>) {
       entry = &txn.put(key, Type(std::forward<Parameters>(parameters)...));
     } else {
-      entry = &txn.put(key, std::make_unique<Type>(std::forward<Parameters>(parameters)...));
+      auto object = std::make_unique<Type>(std::forward<Parameters>(parameters)...);
+      require_room(object->memory_usage());
+      entry = &txn.put(key, std::move(object));
     }
     return {entry, entry->value().as<Type>()};
   }
 
+  /// Announces work that grows with a value, before doing it and before changing anything. If there
+  /// is much, the command starts over on a worker, where its keys hold what they did at one
+  /// instant.
+  void expect_work(Work work) { workspace_.expect_work(work); }
+  /// Refuses a value of this size if `maxmemory` could not hold it even alone.
+  void require_room(std::size_t bytes) const {
+    if (settings.maxmemory != 0 && bytes > settings.maxmemory) [[unlikely]] {
+      refuse_for_size();
+    }
+  }
+
   /// Whether this call's changes will be logged: a way to skip preparing a costly log_as().
-  bool logging() const { return instance.journal.recording(); }
+  bool logging() const { return workspace_.logging(); }
   /// Logs `record` in place of the request, for commands whose effect depends on the clock, chance
   /// or configuration. Several calls log several commands, which replay atomically.
   void log_as(Args record) { workspace_.substitute(record); }
@@ -99,6 +126,9 @@ class Call {
   void run_queued_commands();
 
  private:
+  void prepare_for_edit(std::string_view key, const store::Entry& entry);
+  void refuse_for_size() const;
+
   Invoker& invoker_;
   Workspace& workspace_;
 };

@@ -28,6 +28,9 @@ class CommandQueue {
   /// The union of the commands' flags.
   Flags flags() const { return flags_; }
 
+  /// Whether the commands do nothing but read and write the keys that they name.
+  bool touches_only_keys() const { return touches_only_keys_; }
+
   /// Calls `visit` with each command's plan and request.
   template <class Visitor>
   void for_each(Visitor visit) const {
@@ -59,6 +62,7 @@ class CommandQueue {
   std::vector<std::string_view> args_;
   std::vector<Item> items_;
   Flags flags_ = 0;
+  bool touches_only_keys_ = true;
   bool open_ = false;
   bool spoiled_ = false;
 };

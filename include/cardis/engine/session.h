@@ -82,6 +82,9 @@ struct Session {
   std::string local_address;
   int socket = -1;
   Mailbox mailbox;
+  /// If set, it keeps the bytes of the request being run in place for as long as its result lives.
+  /// It is used only for a request of megabytes, after which the session is suspended.
+  std::function<std::shared_ptr<const void>()> keep_input;
 
   /// What the client calls itself. Any thread may use it while holding the mutex.
   struct Labels {
@@ -130,7 +133,7 @@ struct Session {
   /// Runs none of the session's requests until the ticket is used, and serves other sessions
   /// meanwhile. A handler calls it in place of replying. Inside EXEC the handler must reply all the
   /// same, and the wait follows the transaction.
-  Ticket suspend(std::optional<Timeout> timeout = std::nullopt);
+  Ticket suspend(Awaited awaited = Awaited::kWork, std::optional<Timeout> timeout = std::nullopt);
   /// Leaves MULTI and drops the watches.
   void discard_transaction(store::Transaction& txn);
 };

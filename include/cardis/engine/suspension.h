@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -36,6 +37,13 @@ class Ticket {
   mutable std::stop_source spent_;
 };
 
+enum class Awaited : std::uint8_t {
+  /// Something that the server is doing for the client, which will end by itself.
+  kWork,
+  /// Something that may never happen. A client that stops sending is taken to have left.
+  kEvent,
+};
+
 struct Timeout {
   std::chrono::steady_clock::time_point deadline;
   /// Writes the reply if the deadline comes first.
@@ -45,12 +53,13 @@ struct Timeout {
 /// The session's side of a wait: see Session::suspend(). Destroying it cancels the ticket.
 class Suspension {
  public:
-  Suspension(Mailbox mailbox, std::optional<Timeout> timeout)
-      : ticket_(std::move(mailbox)), timeout_(std::move(timeout)) {}
+  Suspension(Mailbox mailbox, Awaited awaited, std::optional<Timeout> timeout)
+      : ticket_(std::move(mailbox)), awaited_(awaited), timeout_(std::move(timeout)) {}
   Suspension(const Suspension&) = delete;
   ~Suspension() { ticket_.spent_.request_stop(); }
 
   const Ticket& ticket() const { return ticket_; }
+  Awaited awaited() const { return awaited_; }
 
   /// Whoever runs the session must call time_out() at this time, if there is one.
   std::optional<std::chrono::steady_clock::time_point> deadline() const {
@@ -60,6 +69,7 @@ class Suspension {
 
  private:
   Ticket ticket_;
+  Awaited awaited_;
   std::optional<Timeout> timeout_;
 };
 

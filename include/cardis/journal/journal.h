@@ -1,12 +1,14 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <semaphore>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,7 +37,8 @@ class Feed {
 /// The ordered stream of all writes. Commands append to it under their stripe locks, and event
 /// loops commit it to a file and a feed, in groups, before replies leave.
 ///
-/// Thread-safe. It starts no thread: its owner calls retry() and sync() from time to time.
+/// Thread-safe. It starts no thread: its owner calls retry() and sync() from time to time, and may
+/// lend it a helper for the commits that would keep an event loop waiting.
 class Journal {
  public:
   // Serving
@@ -46,6 +49,8 @@ class Journal {
   /// Whether a write command of about `bytes` may run. If not, refusal() says why. Now and then it
   /// reserves disk room, so call it outside stripe locks.
   bool admit(std::size_t bytes) { return has_room(bytes) || admit_slowly(bytes); }
+  /// As admit(), for an event loop. Nothing if another thread is busy with the file for long.
+  std::optional<bool> try_admit(std::size_t bytes);
   /// Whether admit() would agree without doing any I/O.
   bool has_room(std::size_t bytes) const {
     return appended() + bytes <= admit_limit_.load(std::memory_order_relaxed);
@@ -55,9 +60,18 @@ class Journal {
   /// the position of their end. Call it under the stripe locks that the commands ran under.
   Position append(int first_db, int last_db, std::string_view records);
 
-  /// Writes all that is appended, as one frame. If that fails, stuck() turns true and the bytes
-  /// wait for retry().
+  /// The same without a copy, for records that follow at least kHeadroom spare bytes in `bytes`.
+  Position append(int first_db, int last_db, Buffer bytes, std::size_t headroom);
+  static constexpr std::size_t kHeadroom = 128;
+
+  /// Writes all that is appended, as one frame, and syncs it if commits are synced. If that fails,
+  /// stuck() turns true and the bytes wait for retry().
   void commit() noexcept;
+  /// As commit(), for an event loop: it leaves a sync or a long write to the helper, if there is
+  /// one. Returns false if another thread kept the file busy, and it should be called again soon.
+  bool start_commit() noexcept;
+  /// Calls `notify`, which must not wait, once committed() has passed `position`.
+  void notify_beyond(Position position, std::move_only_function<void()> notify);
 
   Position appended() const { return appended_.load(std::memory_order_acquire); }
   /// A reply may leave once this reaches the last write that it observed.
@@ -83,6 +97,9 @@ class Journal {
 
   /// Whether bytes count as committed only once they are synced: `appendfsync always`.
   void sync_each_commit(bool on) { sync_each_commit_ = on; }
+  /// Says whether there is a helper: a thread that calls retry() whenever await_work() returns.
+  void set_helped(bool helped);
+  void await_work(std::chrono::milliseconds longest);
   /// Admits no write, and answers each with `error`, until it is called with an empty one.
   void hold_writes(std::string error);
   /// Like commit(), but also completes cuts and tries again whatever has failed.
@@ -112,6 +129,9 @@ class Journal {
   };
 
   bool admit_slowly(std::size_t bytes);
+  bool has_long_write() const;
+  void wake_helper();
+  void sync_if_each_commit() noexcept;
 
   // These need append_mutex_.
   Batch& seal();
@@ -120,6 +140,7 @@ class Journal {
   // These need commit_mutex_.
   void collect();
   void drain() noexcept;
+  void advance_committed(Position position);
   void deliver(Batch& batch);
   bool make_room(std::size_t bytes);
   std::string file_failure() const;
@@ -143,7 +164,7 @@ class Journal {
   alignas(64) std::atomic<Position> committed_{0};
   std::atomic<Position> admit_limit_{kUnlimited};
 
-  alignas(64) mutable std::mutex commit_mutex_;  ///< Held over I/O.
+  alignas(64) mutable AdaptiveMutex commit_mutex_;  ///< Held over writes, but not over syncs.
   std::vector<Batch> unwritten_;
   Buffer spare_;
   Position written_ = 0;
@@ -153,6 +174,12 @@ class Journal {
   std::string write_failure_;
   std::string room_failure_;
   std::size_t no_room_from_ = kUnlimited;  ///< The smallest write that room_failure_ applies to.
+
+  std::atomic<bool> helped_{false};
+  std::atomic<bool> helper_woken_{false};
+  std::counting_semaphore<> helper_alarm_{0};
+  AdaptiveMutex waiters_mutex_;
+  std::vector<std::pair<Position, std::move_only_function<void()>>> waiters_;
 
   mutable AdaptiveMutex failure_mutex_;
   // Written with commit_mutex_ held too.

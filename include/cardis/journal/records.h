@@ -17,6 +17,7 @@ class Records {
   Records();
 
   bool empty() const { return count_ == 0; }
+  std::size_t size() const { return bytes_.size(); }
   /// `wire` holds `count` commands.
   void add(int db, std::string_view wire, std::size_t count = 1);
   void add_deletion(int db, std::string_view key);
@@ -27,7 +28,7 @@ class Records {
  private:
   void select(int db);
 
-  /// Always starts with MULTI, which is skipped for a lone record.
+  /// Starts with the journal's headroom, and a MULTI that is skipped for a lone record.
   Buffer bytes_;
   std::size_t count_ = 0;
   int first_db_ = 0;

@@ -128,7 +128,6 @@ class Persistence {
 
   mutable std::mutex mutex_;
   std::condition_variable wake_saver_;
-  std::condition_variable wake_syncer_;
   std::deque<Job> jobs_;
   bool running_urgent_ = false;
   bool closing_ = false;

@@ -26,7 +26,7 @@ struct SnapshotHooks {
   FunctionRef<std::span<const rdb::AuxField>()> at_instant;
   /// Receives the bytes in order, with no stripe locked. It may throw to give up.
   FunctionRef<void(std::string_view bytes)> write;
-  /// Optional. Sees each value before `write` gets its bytes, on any thread and under its lock.
+  /// Optional. Sees each value before `write` gets its bytes, on any thread, and must not wait.
   std::function<void(const types::Value&)> inspect;
 };
 

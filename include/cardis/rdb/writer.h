@@ -7,6 +7,7 @@
 
 #include "cardis/base/buffer.h"
 #include "cardis/base/clock.h"
+#include "cardis/base/function_ref.h"
 #include "cardis/types/value.h"
 
 /// Redis's snapshot and DUMP formats, over bytes in memory.
@@ -32,8 +33,10 @@ class ChunkWriter {
   /// To continue a chunk, give the database of its last key.
   explicit ChunkWriter(int last_db = -1) : db_(last_db) {}
 
+  /// With a `sink`, `out` is emptied into that whenever it has grown to a few hundred kilobytes.
   void write(Buffer& out, int db, std::string_view key, const types::Value& value,
-             std::optional<Millis> deadline);
+             std::optional<Millis> deadline,
+             std::optional<FunctionRef<void(std::string_view)>> sink = std::nullopt);
 
  private:
   int db_;

@@ -30,7 +30,7 @@ constexpr std::size_t most_bulk_bytes(std::string_view bytes) {
 
 inline char* encode_bulk(char* out, std::string_view bytes) {
   out = encode_header(out, '$', static_cast<std::int64_t>(bytes.size()));
-  return encode_crlf(std::copy(bytes.begin(), bytes.end(), out));
+  return encode_crlf(std::ranges::copy(bytes, out).out);
 }
 
 }  // namespace cardis::resp

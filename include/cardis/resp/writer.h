@@ -50,9 +50,12 @@ class Writer {
 
   /// Bytes that are RESP already.
   void raw(std::string_view bytes) {
-    std::copy(bytes.begin(), bytes.end(), prepare(bytes.size()));
+    std::ranges::copy(bytes, prepare(bytes.size()));
     buffer_.commit(bytes.size());
   }
+
+  /// Takes all that another writer holds, and its overflow. A large reply is not copied.
+  void append(Writer other);
 
   /// What has been written and not yet consumed.
   Buffer& buffer() { return buffer_; }

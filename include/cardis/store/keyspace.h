@@ -1,14 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "cardis/base/adaptive_mutex.h"
+#include "cardis/base/reclaimer.h"
 #include "cardis/store/key.h"
-#include "cardis/store/reclaimer.h"
 #include "cardis/store/table.h"
 #include "cardis/store/watcher.h"
 
@@ -44,6 +46,16 @@ class Keyspace {
 
   /// Bytes that writers have put aside for the running snapshot, and that it has yet to take.
   std::size_t snapshot_backlog() const { return snapshot_backlog_.load(std::memory_order_relaxed); }
+  /// Writers should wait while the backlog is above this. If the snapshot is stalled too, they go
+  /// on, and it is abandoned.
+  std::size_t most_snapshot_backlog() const {
+    return std::max(std::size_t{64} << 20, memory_usage() / 4);
+  }
+  /// Whether the running snapshot's reader has taken nothing for a good while.
+  bool snapshot_is_stalled() const {
+    return std::chrono::steady_clock::now() - snapshot_moved_at_.load() > stall_time;
+  }
+  std::chrono::milliseconds stall_time{2000};
 
  private:
   friend class Prefetcher;
@@ -79,6 +91,7 @@ class Keyspace {
   std::atomic<std::uint64_t> used_databases_ = 0;
   alignas(64) std::atomic<std::ptrdiff_t> memory_ = 0;
   alignas(64) std::atomic<std::size_t> snapshot_backlog_ = 0;
+  std::atomic<std::chrono::steady_clock::time_point> snapshot_moved_at_;
   Reclaimer reclaimer_;
 };
 

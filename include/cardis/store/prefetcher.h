@@ -22,13 +22,17 @@ class Prefetcher {
   void fetch(int db, std::span<const Key> keys,
              FunctionRef<void(std::size_t index, const types::Value& value)> fetch_value);
 
-  // The first two steps, for a caller with a pipeline of its own. The second needs the key's lock.
+  // The three steps, for a caller with a pipeline of its own. The last two need the key's lock.
   void fetch_stripe(int db, const Key& key) {
     prefetch_line(&keyspace_.stripes_[key.stripe]);
     prefetch_line(&keyspace_.table(db, key.stripe));
   }
   void fetch_slot(int db, const Key& key) {
     keyspace_.table(db, key.stripe).prefetch_slot(key.position);
+  }
+
+  void fetch_entry(int db, const Key& key) {
+    prefetch_line(keyspace_.table(db, key.stripe).guess(key.position));
   }
 
  private:

@@ -17,8 +17,12 @@
 
 namespace cardis::store {
 
+/// Something that an impatient thread needs is taken. It has changed nothing, and should do other
+/// work before it tries again.
+struct Busy : std::exception {};
+
 /// A stripe stayed locked by others for longer than an impatient thread waits.
-struct StripeBusy : std::exception {
+struct StripeBusy : Busy {
   explicit StripeBusy(std::size_t index) : stripe(index) {}
 
   std::size_t stripe;
@@ -35,6 +39,7 @@ class StripeLocks {
   /// An impatient thread, such as an event loop's, waits only a moment for a stripe. It then lets
   /// go of all that it holds, and throws StripeBusy.
   void set_impatient(bool impatient) { impatient_ = impatient; }
+  bool is_impatient() const { return impatient_; }
   /// Whether a lock had to be waited for since the last call, so that time may have passed.
   bool take_waited() { return waited_ && std::exchange(waited_, false); }
 
@@ -43,7 +48,8 @@ class StripeLocks {
   }
   void declare_all();
 
-  /// Locks what was declared since the last call, and releases the rest.
+  /// Locks what was declared since the last call, and releases the rest. It never waits long for
+  /// one stripe while it holds others.
   void acquire(bool shared = false);
   /// Locks one stripe, with nothing declared, and releases the rest. Consecutive calls for a stripe
   /// keep its lock, up to a limit that lets other threads have their turn. Returns whether it was
@@ -77,8 +83,9 @@ class StripeLocks {
   static constexpr int kMostReuses = 64;
 
   void switch_to(std::uint32_t stripe);
-  void lock(std::uint32_t index);
-  void await(std::size_t index, bool shared);
+  bool lock(std::uint32_t index);
+  bool await(std::size_t index, bool shared);
+  void wait_out(std::size_t index);
 
   Keyspace& keyspace_;
   std::vector<std::uint32_t> wanted_;

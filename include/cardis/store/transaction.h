@@ -74,6 +74,19 @@ class Transaction {
   /// As inspect(), but does not count as a hit or a miss either.
   const Entry* peek(std::string_view key) { return lookup(key); }
 
+  /// Another Value with the entry's content, in constant time. It may be read without any lock.
+  types::Value share(const Entry& entry);
+  /// False if edit() is sure to leave the entry's content where it is.
+  bool may_be_shared(const Entry& entry) const {
+    return entry.value().is_shared() ||
+           (keyspace_.snapshot_ != nullptr && entry.epoch_ != keyspace_.epoch_);
+  }
+  /// Whether own() would clone the value.
+  bool must_clone(const Entry& entry) const;
+  /// Parts the entry's content from any snapshot or share that needs it, so that edit() leaves it
+  /// where it then is. This is no change to the key.
+  void own(const Entry& entry);
+
   /// Call it only once the value is certain to change. The reference lasts for this command.
   types::Value& edit(const Entry& entry);
   /// Creates the key or replaces its value and deadline.
@@ -84,6 +97,7 @@ class Transaction {
   /// Erases the key and hands over its value.
   types::Value take(const Entry& entry);
   /// Frees a value that no key holds, in the background if it is large.
+  void unshare(Table& table, Entry& entry);
   void dispose(types::Value value);
 
   // These need all stripes, or none: they then lock one at a time.

@@ -54,6 +54,8 @@ class Transactor final : public Transaction {
   // Running commands ------------------------------------------------------------------------------
 
   void set_time(Millis now) { now_ = now; }
+  /// Not to or from kShared.
+  void set_mode(Mode mode) { mode_ = mode; }
   void forbid_changes() { mode_ = Mode::kReadOnly; }
   /// From now on find() leaves the time of last use alone, so that eviction ignores these reads.
   void stop_marking_use() { marks_use_ = false; }

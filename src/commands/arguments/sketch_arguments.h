@@ -25,7 +25,9 @@ inline Found<types::String> find_sketch(Call& call, std::string_view key) {
 inline void add_to_union(Call& call, Args keys, types::hll::Union& merged) {
   for (const std::string_view key : keys) {
     const auto sketch = find_sketch(call, key);
-    if (sketch && !merged.add(sketch->view())) throw corrupt_sketch();
+    if (!sketch) continue;
+    call.expect_work(Work(500));
+    if (!merged.add(sketch->view())) throw corrupt_sketch();
   }
 }
 

@@ -25,7 +25,7 @@ struct Filter {
   bool selects(const Session& session, Millis now) const {
     return &session != spared &&
            (ids.empty() ||
-            std::binary_search(ids.begin(), ids.end(), static_cast<std::int64_t>(session.id))) &&
+            std::ranges::binary_search(ids, static_cast<std::int64_t>(session.id))) &&
            (!kind || *kind == session.status.kind) && (!address || *address == session.address) &&
            (!local_address || *local_address == session.local_address) &&
            (!least_age || (now - session.connected_at) / 1000 >= *least_age);
@@ -112,7 +112,7 @@ void list(Call& call) {
       if (!number) throw CommandError("ERR Invalid client ID");
       filter.ids.push_back(*number);
     }
-    std::sort(filter.ids.begin(), filter.ids.end());
+    std::ranges::sort(filter.ids);
   }
   call.args.expect_end();
 

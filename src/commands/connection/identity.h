@@ -24,7 +24,7 @@ inline std::string_view checked_label(std::string_view text,
     throw CommandError("ERR " + std::string(what) + " cannot be longer than " +
                        std::to_string(kLongest) + " bytes.");
   }
-  if (std::any_of(text.begin(), text.end(), [](char c) { return c < '!' || c > '~'; })) {
+  if (std::ranges::any_of(text, [](char c) { return c < '!' || c > '~'; })) {
     throw CommandError("ERR " + std::string(what) +
                        " cannot contain spaces, newlines or special characters.");
   }

@@ -49,10 +49,26 @@ uv::Interval to_buckets(const Call& call, const Counter& counter, Args ends) {
   return uv::buckets_to_count(counter, ends[0], ends[1], call.txn.now());
 }
 
+Work work_to_unite(const uv::Tally& buckets, int precision) {
+  const std::size_t sketch_bytes = std::min(buckets.bytes, buckets.sketches << precision);
+  const std::size_t listed_ids = (buckets.bytes - sketch_bytes) / sizeof(std::uint64_t);
+  return scanning(sketch_bytes) + visiting(2 * buckets.buckets + listed_ids / 4);
+}
+
+/// Announces `passes` over the buckets of a range.
+void expect_passes(Call& call, const Counter& counter, uv::Interval range, int passes = 1) {
+  constexpr Work kNotWorthNarrowing = std::chrono::microseconds(100);
+  const int precision = counter.options().precision;
+  Work work = work_to_unite(counter.buckets().tally(), precision);
+  if (work > kNotWorthNarrowing) work = work_to_unite(counter.buckets().tally(range), precision);
+  call.expect_work(passes * work);
+}
+
 /// A missing key has no buckets for a range to cut through.
-uv::Selection select(const Call& call, const CounterOrEmpty& counter, Args ends) {
+uv::Selection select(Call& call, const CounterOrEmpty& counter, Args ends) {
   const uv::Interval range =
       counter.exists() ? to_buckets(call, *counter, ends) : to_range(call, *counter, ends);
+  expect_passes(call, *counter, range);
   return {*counter, range, call.txn.now()};
 }
 
@@ -125,6 +141,7 @@ void uv_union(Call& call) {
   if (key_count <= 0) throw CommandError("ERR numkeys should be greater than 0");
   const Args named = call.args.take(static_cast<std::size_t>(key_count));
   const Args ends = call.args.take(2);
+  call.expect_work(visiting(10 * named.size()));
   std::vector<std::string_view> keys(named.begin(), named.end());
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());
@@ -136,6 +153,7 @@ void uv_union(Call& call) {
     if (!counter) continue;
     ++keys_found;
     const uv::Interval range = to_buckets(call, *counter, ends);
+    expect_passes(call, *counter, range);
     if (selection) {
       selection->add(*counter, range);
     } else {
@@ -161,6 +179,16 @@ std::size_t take_window(Call& call) {
   throw CommandError("ERR WINDOW must be from 1 to " + std::to_string(uv::kMaxWindow));
 }
 
+void expect_series(Call& call, const Counter& counter, uv::Interval range, Millis step,
+                   std::size_t window) {
+  constexpr int kPassesPerBucket = 4;
+  const uv::Interval shown = counter.clip_to_data(range, call.txn.now());
+  const Millis reach = step * static_cast<Millis>(window);
+  const auto points = static_cast<std::size_t>(std::max<Millis>(shown.end - shown.start, 0) / step);
+  call.expect_work(visiting(10 * (std::min(points, uv::kMaxPoints) + window)));
+  expect_passes(call, counter, {shown.start - reach, shown.end + step}, kPassesPerBucket);
+}
+
 void uv_series(Call& call) {
   const std::string_view key = call.args.take();
   const Args ends = call.args.take(2);
@@ -181,8 +209,10 @@ void uv_series(Call& call) {
 
   const CounterOrEmpty counter(call, key, period);
   const uv::Options& options = (*counter).options();
-  const auto points = uv::series(*counter, to_range(call, *counter, ends),
-                                 period.value_or(options.bucket), window, call.txn.now());
+  const uv::Interval range = to_range(call, *counter, ends);
+  const Millis step = period.value_or(options.bucket);
+  expect_series(call, *counter, range, step, window);
+  const auto points = uv::series(*counter, range, step, window, call.txn.now());
   call.reply.array(points.size());
   for (const uv::SeriesPoint& point : points) {
     call.reply.array(with_info ? 4 : 2);

@@ -26,6 +26,7 @@ void reply_ids(Call& call, const Roaring& ids, std::uint64_t first, std::uint64_
   if (count > kMaxListedIds) {
     throw CommandError("ERR a reply may list at most 50000000 ids: page with RANGEINTARRAY");
   }
+  call.expect_work(visiting(count));
   call.reply.array(count);
   ids.for_each([&](std::uint64_t id) { reply_id(call, id); }, first, count);
 }
@@ -58,9 +59,17 @@ struct RoaringHandlers {
     return found ? found->ids() : kEmpty;
   }
 
+  /// For a command that reads all of it.
+  static const Roaring& take_operand(Call& call) {
+    if (const store::Entry* entry = call.txn.peek(call.args.peek())) {
+      call.expect_work(copying(entry->memory_usage()));
+    }
+    return take_source(call);
+  }
+
   static std::vector<const Roaring*> take_sources(Call& call) {
     std::vector<const Roaring*> sources;
-    while (!call.args.empty()) sources.push_back(&take_source(call));
+    while (!call.args.empty()) sources.push_back(&take_operand(call));
     return sources;
   }
 
@@ -142,8 +151,8 @@ struct RoaringHandlers {
   }
 
   static void jaccard(Call& call) {
-    const Roaring& a = take_source(call);
-    const Roaring& b = take_source(call);
+    const Roaring& a = take_operand(call);
+    const Roaring& b = take_operand(call);
     const std::uint64_t both = a.intersection_size(b);
     const std::uint64_t either = a.size() + b.size() - both;
     call.reply.real(either == 0 ? 0 : static_cast<double>(both) / static_cast<double>(either));
@@ -152,6 +161,7 @@ struct RoaringHandlers {
   static void export_bytes(Call& call) {
     const auto found = call.find<Stored>(call.args.take());
     if (!found) return call.reply.null();
+    call.expect_work(copying(2 * found->memory_usage()));
     Buffer bytes;
     found->ids().serialize(bytes, Stored::kWidth);
     call.reply.bulk(bytes.view());

@@ -20,7 +20,7 @@ void InfoWriter::section(std::string_view title) {
 }
 
 void InfoWriter::line(std::string_view name, std::string value) {
-  std::replace_if(value.begin(), value.end(), [](char c) { return c == '\r' || c == '\n'; }, ' ');
+  std::ranges::replace_if(value, [](char c) { return c == '\r' || c == '\n'; }, ' ');
   text_ += std::format("{}:{}\r\n", name, value);
 }
 
@@ -208,8 +208,8 @@ constexpr Section kSections[] = {
 void report(Call& call) {
   const Args names = call.args.take_rest();
   const auto asks_for = [&](std::string_view wanted) {
-    return std::any_of(names.begin(), names.end(),
-                       [&](std::string_view name) { return equals_ignoring_case(name, wanted); });
+    return std::ranges::any_of(
+        names, [&](std::string_view name) { return equals_ignoring_case(name, wanted); });
   };
   const bool all = asks_for("all") || asks_for("everything");
   const bool defaults = names.empty() || asks_for("default");

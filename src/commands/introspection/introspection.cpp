@@ -228,7 +228,7 @@ void list(Call& call) {
     } else if (filter == "aclcat") {
       std::erase_if(rows, [category = "@" + value](const Command* row) {
         const Names categories = categories_of(*row);
-        return std::find(categories.begin(), categories.end(), category) == categories.end();
+        return std::ranges::find(categories, category) == categories.end();
       });
     } else if (filter == "module") {
       rows.clear();

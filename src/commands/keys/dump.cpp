@@ -46,6 +46,8 @@ Millis restored_deadline(const Call& call, std::string_view text, TimeUnit unit)
 void dump_key(Call& call) {
   const store::Entry* entry = call.txn.find(call.args.take());
   if (entry == nullptr) return call.reply.null();
+  const types::Object* object = entry->value().object();
+  call.expect_work(object != nullptr ? 4 * visiting(*object) : copying(2 * entry->memory_usage()));
   Buffer payload;
   rdb::dump(payload, entry->value());
   call.reply.bulk(payload.view());
@@ -73,7 +75,10 @@ void restore_key(Call& call) {
     throw CommandError("BUSYKEY Target key name already exists.");
   }
   const Millis deadline = restored_deadline(call, ttl, options.unit);
+  // A payload may be compressed, or stand for many small members.
+  call.expect_work(copying(20 * payload.size()));
   types::Value value = rdb::restore(payload);
+  call.require_room(value.memory_usage());
   call.reply.ok();
 
   const bool expires = deadline != store::kNoDeadline;

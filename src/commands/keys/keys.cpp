@@ -109,8 +109,12 @@ void copy(Call& call) {
 
   const Entry* entry = call.txn.find(from);
   if (entry == nullptr || (!replace && exists_in(call, db, to))) return call.reply.integer(0);
+  // A long string is shared until one of the two keys changes.
+  constexpr std::size_t kLongestCopied = 64 * 1024;
+  const bool is_long = entry->value().object() == nullptr && entry->memory_usage() > kLongestCopied;
+  types::Value value = is_long ? call.txn.share(*entry) : entry->value().clone();
   call.txn.select(db);
-  call.txn.put(to, entry->value().clone(), entry->deadline());
+  call.txn.put(to, std::move(value), entry->deadline());
   call.reply.integer(1);
 }
 
@@ -133,6 +137,7 @@ class KeyList {
 
 void list_keys(Call& call) {
   const Glob pattern(call.args.take());
+  call.expect_work(visiting(call.instance.keyspace.count(call.txn.db()).keys));
   KeyList found;
   call.txn.scan(0, std::numeric_limits<std::size_t>::max(), [&](const Entry& entry) {
     if (pattern.matches(entry.key())) found.add(entry.key());
@@ -152,6 +157,7 @@ void scan(Call& call) {
     }
   }
 
+  call.expect_work(visiting(options.count));
   KeyList found;
   const std::uint64_t next = call.txn.scan(cursor, options.count, [&](const Entry& entry) {
     if (type_name && !equals_ignoring_case(*type_name, entry.value().type_name())) return;
@@ -232,7 +238,7 @@ constexpr Command kRows[] = {
     {"copy", -3, kWrite | kDenyOom, reads(1) + replaces(2), copy,
      "source destination [DB destination-db] [REPLACE]", "Copies a key with its deadline."},
     {"keys", 2, kReadOnly | kAllKeys, kNoKeys, list_keys, "pattern",
-     "Lists all keys that match a pattern, while every other command waits."},
+     "Lists all keys that match a pattern. Over 20,000 keys it walks them as SCAN does."},
     {"scan", -2, kReadOnly | kRoaming, kNoKeys, scan,
      "cursor [MATCH pattern] [COUNT count] [TYPE type]",
      "Lists keys a few at a time, from cursor 0 until it gives 0 again."},

@@ -30,8 +30,17 @@ const Set& set_or_empty(Call& call, std::string_view key) {
 
 std::vector<const Set*> sets_or_empty(Call& call, Args keys) {
   std::vector<const Set*> sets;
-  for (const std::string_view key : keys) sets.push_back(&set_or_empty(call, key));
+  for (const std::string_view key : keys) {
+    call.expect_work(visiting(*sets.emplace_back(&set_or_empty(call, key))));
+  }
   return sets;
+}
+
+/// For a command that handles up to `count` of a set's members, in no order.
+void expect_members(Call& call, const Set& set, std::size_t count) {
+  constexpr int kCacheMissFactor = 4;
+  const auto members = static_cast<std::int64_t>(std::min(count, set.size()));
+  call.expect_work(visiting(set) / std::ssize(set) * members * kCacheMissFactor);
 }
 
 /// Redis gives one message both for text that is no integer and for one that is too small.
@@ -107,7 +116,7 @@ void smove(Call& call) {
 
 void scard(Call& call) { call.reply.integer(set_or_empty(call, call.args.take()).size()); }
 
-void smembers(Call& call) { reply_whole_set(call, set_or_empty(call, call.args.take())); }
+void smembers(Call& call) { reply_whole_set(call, *sets_or_empty(call, call.args.take(1))[0]); }
 
 void sismember(Call& call) {
   const Set& set = set_or_empty(call, call.args.take());
@@ -137,6 +146,7 @@ void sscan(Call& call) {
   if (set) {
     ScanOptions options;
     while (!call.args.empty()) options.take_one(call.args);
+    expect_members(call, *set, options.count);
     next = set->scan(cursor, options.count, [&](std::string_view member) {
       if (options.matches(member)) members.push_back(member);
     });
@@ -169,6 +179,7 @@ void spop(Call& call) {
   const auto set = call.find<Set>(key);
   if (!set) return counted ? call.reply.set(0) : call.reply.null();
 
+  expect_members(call, *set, count);
   const std::vector<std::string_view> drawn = set->sample(count);
   if (counted) call.reply.set(drawn.size());
   write_members(call, drawn);
@@ -179,6 +190,7 @@ void reply_draws_with_repeats(Call& call, const Set& set, std::int64_t count) {
   if (count > kMaxRandomDraws) {
     throw CommandError("ERR value is out of range, at most 10000000 members can be drawn");
   }
+  call.expect_work(visiting(set) / std::ssize(set) * count);
   std::vector<std::string_view> drawn;
   for (std::size_t bytes = 0; count > 0; --count) {
     bytes += drawn.emplace_back(set.random_member()).size();
@@ -204,6 +216,7 @@ void srandmember(Call& call) {
   const auto set = call.find<Set>(key);
   if (!set) return call.reply.array(0);
   if (count < 0) return reply_draws_with_repeats(call, *set, -count);
+  expect_members(call, *set, count);
   const std::vector<std::string_view> drawn = set->sample(count);
   call.reply.array(drawn.size());
   write_members(call, drawn);
@@ -228,6 +241,7 @@ void store_set(Call& call, std::string_view key, std::unique_ptr<Set> set) {
   if (set->empty()) {
     erase_key(call, key);
   } else {
+    call.require_room(set->memory_usage());
     call.txn.put(key, std::move(set));
   }
 }

@@ -72,6 +72,7 @@ std::string_view describe_full(const Bloom& filter) {
 /// Adds the remaining arguments, and tells `added` whether each was new. Stops and returns false at
 /// the first new one that the filter has no room for.
 bool add_to_filter(Call& call, const Found<Bloom>& filter, FunctionRef<void(bool)> added) {
+  call.require_room(filter->memory_usage() + filter->bytes_to_add(call.args.remaining()));
   Bloom* edited = nullptr;
   for (const std::string_view item : call.args.take_rest()) {
     const Bloom::Hash hash(item);
@@ -202,6 +203,7 @@ void bf_scandump(Call& call) {
   if (filter->memory_usage() > kMostChunkBytes) {
     throw CommandError("ERR a filter over 511 MiB cannot be dumped; copy a snapshot instead");
   }
+  if (iterator == 0) call.expect_work(copying(2 * filter->memory_usage()));
   Buffer chunk;
   if (iterator == 0) rdb::dump(chunk, filter.entry->value());
   call.reply.array(2);

@@ -7,7 +7,7 @@
 #include "cardis/types/bitmap/bitmap.h"
 #include "commands/arguments/deadlines.h"
 #include "commands/arguments/id_arguments.h"
-#include "commands/family.h"
+#include "commands/strings/growth.h"
 
 namespace cardis::commands::bitmaps {
 namespace {
@@ -59,6 +59,7 @@ void setbit(Call& call) {
   const bool value = take_bit(call);
 
   auto string = call.find<types::String>(key);
+  expect_growth(call, string, offset / 8 + 1);
   if (!string) string = call.create<types::String>(key);
   const bool old = bitmap::get(string->view(), offset);
   if (old != value || offset / 8 >= string->size()) bitmap::set(call.edit(string), offset, value);
@@ -88,6 +89,7 @@ void bitcount(Call& call) {
   }
   const std::string_view bytes = bytes_or_empty(call, key);
   const auto range = given.within(bytes);
+  if (range) call.expect_work(scanning((range->last - range->first) / 8));
   const bool backwards = given.start < 0 && given.end < given.start;
   call.reply.integer(range && !backwards ? bitmap::count(bytes, *range) : 0);
 }
@@ -110,6 +112,7 @@ void bitpos(Call& call) {
   if (!string) return call.reply.integer(value == 0 ? 0 : -1);
   const auto range = given.within(string->view());
   if (!range) return call.reply.integer(-1);
+  call.expect_work(scanning((range->last - range->first) / 8));
   if (const auto found = bitmap::find(string->view(), *range, value == 1)) {
     return call.reply.integer(*found);
   }
@@ -155,7 +158,7 @@ void bitop(Call& call) {
   const bitmap::Operation operation = bit_operation_named(name, call.args.remaining());
   std::vector<std::string_view> sources;
   for (const std::string_view key : call.args.take_rest()) {
-    sources.push_back(bytes_or_empty(call, key));
+    call.expect_work(scanning(2 * sources.emplace_back(bytes_or_empty(call, key)).size()));
   }
 
   types::String result = bitmap::combine(operation, sources);

@@ -11,6 +11,7 @@
 
 #include "cardis/engine/session.h"
 #include "commands/arguments/deadlines.h"
+#include "commands/strings/growth.h"
 
 namespace cardis::commands::string_edits {
 namespace {
@@ -50,7 +51,9 @@ void getrange(Call& call) {
   const std::size_t first = position(start);
   const std::size_t last = position(end);
   const bool is_empty = (start < 0 && end < start) || first > last || first >= bytes.size();
-  call.reply.bulk(is_empty ? "" : bytes.substr(first, last - first + 1));
+  const std::string_view part = is_empty ? "" : bytes.substr(first, last - first + 1);
+  call.expect_work(copying(part.size()));
+  call.reply.bulk(part);
 }
 
 void setrange(Call& call) {
@@ -63,9 +66,10 @@ void setrange(Call& call) {
 
   const std::size_t end = static_cast<std::size_t>(offset) + bytes.size();
   check_size(call, end);
+  expect_growth(call, found, end);
   String& string = edit_or_create(call, key, found);
   string.resize(std::max(string.size(), end));
-  std::copy(bytes.begin(), bytes.end(), string.mutable_data() + offset);
+  std::ranges::copy(bytes, string.mutable_data() + offset);
   call.reply.integer(string.size());
 }
 
@@ -73,7 +77,9 @@ void append(Call& call) {
   const std::string_view key = call.args.take();
   const std::string_view bytes = call.args.take();
   const auto found = call.find<String>(key);
-  check_size(call, content(found).size() + bytes.size());
+  const std::size_t size = content(found).size() + bytes.size();
+  check_size(call, size);
+  expect_growth(call, found, size);
   String& string = edit_or_create(call, key, found);
   string.append(bytes);
   call.reply.integer(string.size());

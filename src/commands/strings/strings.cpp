@@ -11,13 +11,16 @@ using types::String;
 
 void reply_value(Call& call, const String* value) {
   if (value == nullptr) return call.reply.null();
+  call.expect_work(copying(value->size()));
   call.reply.bulk(value->view());
 }
 
 /// Makes `key` a string, in its old block if that suits. `entry` is what it holds now, or null.
 void write(Call& call, std::string_view key, const Entry* entry, std::string_view value,
            Millis deadline = kNoDeadline) {
-  if (entry == nullptr || entry->value().as<String>() == nullptr) {
+  constexpr std::size_t kLargestReusedBlock = 64 * 1024;
+  const String* old = entry != nullptr ? entry->value().as<String>() : nullptr;
+  if (old == nullptr || old->memory_usage() > kLargestReusedBlock) {
     call.txn.put(key, String(value), deadline);
     return;
   }
@@ -84,6 +87,7 @@ void set_with_options(Call& call, std::string_view key, std::string_view value) 
   const Millis deadline = options.deadline(call);
   const bool reads = options.has(Options::kGet | Options::kCompare);
   const String* old = reads ? call.find<String>(key).value : nullptr;
+  if (old != nullptr && options.comparison) call.expect_work(scanning(old->size()));
   const Entry* entry = call.txn.find(key);
   const bool applies =
       presence_allows(options, entry) && (!options.comparison || options.comparison->holds(old));
@@ -186,6 +190,7 @@ void delex(Call& call) {
   const std::string_view key = call.args.take();
   if (!call.args.empty() && call.args.remaining() != 2) throw wrong_arity(call.command.name);
   const Entry* entry = call.txn.find(key);
+  if (entry != nullptr && !call.args.empty()) call.expect_work(scanning(entry->memory_usage()));
   const bool applies = entry != nullptr && condition_allows(call.args, *entry);
   if (applies) erase_and_log(call, *entry);
   call.reply.integer(applies ? 1 : 0);
@@ -194,6 +199,7 @@ void delex(Call& call) {
 void digest(Call& call) {
   const auto found = call.find<String>(call.args.take());
   if (!found) return call.reply.null();
+  call.expect_work(scanning(found->size()));
   call.reply.bulk(digest_of(found->view()));
 }
 

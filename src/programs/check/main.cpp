@@ -1,4 +1,5 @@
 
+#include <iostream>
 #include <optional>
 #include <print>
 #include <string>
@@ -21,7 +22,7 @@ configuration file and options, or just --dir. It exits with 0 if all is well, a
   --salvage-to NEW_DIR  Load all that can be read, passing over damage, and write it as a
                         snapshot into NEW_DIR, which must be empty or missing.)";
 
-void print_line(std::string_view line) { std::print("{}\n", line); }
+void print_line(std::string_view line) { std::println("{}", line); }
 
 bool run(std::vector<const char*> words) {
   std::optional<std::string> destination;
@@ -55,7 +56,7 @@ int main(int argc, char** argv) {
   try {
     return run({argv, argv + argc}) ? 0 : 1;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "cardis-check: %s\n", error.what());
+    std::cerr << "cardis-check: " << error.what() << '\n';
     return 1;
   }
 }

@@ -1,7 +1,8 @@
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <filesystem>
+#include <iostream>
+#include <print>
 
 #include "cardis/base/log.h"
 #include "cardis/commands/counter_defaults.h"
@@ -47,12 +48,12 @@ int main(int argc, char** argv) {
     const auto startup = cardis::config::read_command_line(argc, argv);
     has_logfile = !startup.settings.logfile.empty();
     if (startup.output.empty()) cardis::serve(startup);
-    std::fputs(startup.output.c_str(), stdout);
+    std::print("{}", startup.output);
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     // A daemon has no standard error, and must still say why it refused its data.
     if (has_logfile) cardis::log::write(cardis::log::Level::kWarning, error.what());
-    std::fprintf(stderr, "cardis-server: %s\n", error.what());
+    std::cerr << "cardis-server: " << error.what() << '\n';
     return EXIT_FAILURE;
   }
 }

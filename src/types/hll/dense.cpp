@@ -45,7 +45,7 @@ Histogram histogram(const String& sketch) {
 void keep_histogram(String& sketch, const Histogram& current) {
   if (sketch.annex_tag() == kHistogramAnnex) return;
   char* annex = sketch.attach_annex(kHistogramAnnex, sizeof(KeptHistogram));
-  std::copy(current.begin(), current.end(), (new (annex) KeptHistogram)->begin());
+  std::ranges::copy(current, (new (annex) KeptHistogram)->begin());
 }
 
 }  // namespace cardis::types::hll::dense

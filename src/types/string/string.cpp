@@ -15,13 +15,9 @@ void check_string_size(std::size_t size) {
 
 }  // namespace
 
-void String::assign(std::string_view bytes) {
-  std::copy(bytes.begin(), bytes.end(), overwrite(bytes.size()));
-}
+void String::assign(std::string_view bytes) { std::ranges::copy(bytes, overwrite(bytes.size())); }
 
-void String::append(std::string_view bytes) {
-  std::copy(bytes.begin(), bytes.end(), extend(bytes.size()));
-}
+void String::append(std::string_view bytes) { std::ranges::copy(bytes, extend(bytes.size())); }
 
 void String::resize(std::size_t new_size) {
   if (new_size > size()) {

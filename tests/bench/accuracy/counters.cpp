@@ -1,8 +1,8 @@
 // Measures the error of counters and overlaps, how often their intervals hold the truth, and the
 // memory of a bucket, and prints them as Markdown tables. Every run prints the same.
 
-#include <cinttypes>
 #include <cstdio>
+#include <print>
 #include <string>
 
 #include "cardis/types/uv/counter.h"
@@ -30,15 +30,15 @@ void print_precisions() {
       "| Precision | Exact up to | Bytes at 50 ids | Bytes as a sketch | Error at 2,000 ids "
       "| at 50,000 | at 1,000,000 | Coverage at each |\n|--:|--:|--:|--:|--:|--:|--:|--:|");
   for (int precision = 10; precision <= 18; ++precision) {
-    std::printf("| %d | %zu | %zu | %zu |", precision, uv::Bucket::max_hashes(precision),
-                bucket_bytes(precision, 50), bucket_bytes(precision, 2000));
+    std::print("| {} | {} | {} | {} |", precision, uv::Bucket::max_hashes(precision),
+               bucket_bytes(precision, 50), bucket_bytes(precision, 2000));
     std::vector<double> coverage;
     for (const int size : {2000, 50'000, 1'000'000}) {
       const testing::TrialScore score = testing::try_counts(size, precision, kTrials);
-      std::printf(" %.2f%% |", 100 * score.error() / size);
+      std::print(" {:.2f}% |", 100 * score.error() / size);
       coverage.push_back(100 * score.coverage());
     }
-    std::printf(" %.1f%%, %.1f%%, %.1f%% |\n", coverage[0], coverage[1], coverage[2]);
+    std::println(" {:.1f}%, {:.1f}%, {:.1f}% |", coverage[0], coverage[1], coverage[2]);
   }
 }
 
@@ -57,11 +57,10 @@ void print_overlaps() {
   for (const testing::OverlapCase& sizes : kCases) {
     const auto [likelihood, subtraction, with_side_error] =
         testing::try_overlaps(sizes, 14, kTrials);
-    std::printf("| %" PRIu64 " | %" PRIu64 " | %" PRIu64
-                " | %.1f | %.1f | %.1f | %.1f%% | %.1f%% |\n",
-                sizes.a, sizes.b, sizes.both, likelihood.error(), subtraction.error(),
-                subtraction.error() / likelihood.error(), 100 * likelihood.coverage(),
-                100 * with_side_error.coverage());
+    std::println("| {} | {} | {} | {:.1f} | {:.1f} | {:.1f} | {:.1f}% | {:.1f}% |", sizes.a,
+                 sizes.b, sizes.both, likelihood.error(), subtraction.error(),
+                 subtraction.error() / likelihood.error(), 100 * likelihood.coverage(),
+                 100 * with_side_error.coverage());
   }
 }
 

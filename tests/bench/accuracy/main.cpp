@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <print>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,8 +72,8 @@ void print_row(Ids& ids, std::size_t size, int sketches) {
     squares += percent * percent;
     worst = std::max(worst, std::abs(percent));
   }
-  std::printf("| %zu | %d | %.2f%% | %+.2f%% | %.2f%% |\n", size, sketches,
-              std::sqrt(squares / sketches), sum / sketches, worst);
+  std::println("| {} | {} | {:.2f}% | {:+.2f}% | {:.2f}% |", size, sketches,
+               std::sqrt(squares / sketches), sum / sketches, worst);
   std::fflush(stdout);
 }
 

@@ -2,7 +2,7 @@
 // timings as one line of JSON.
 
 #include <algorithm>
-#include <cstdio>
+#include <iostream>
 #include <print>
 
 #include "cardis/base/error.h"
@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
     cardis::load::run(std::vector<std::string_view>(argv + 1, argv + argc));
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "cardis-load: %s\n", error.what());
+    std::cerr << "cardis-load: " << error.what() << '\n';
     return 1;
   }
 }

@@ -6,25 +6,20 @@
 #include <thread>
 #include <vector>
 
-namespace cardis::store {
+namespace cardis {
 
 /// Destroys large things on a thread of its own, so that no client waits for it. Thread-safe.
 class Reclaimer {
  public:
-  Reclaimer() = default;
-  /// Waits until everything has been destroyed.
-  ~Reclaimer();
-
   void discard(std::shared_ptr<const void> garbage);
 
  private:
-  void run();
+  void run(const std::stop_token& stop);
 
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable_any wake_;
   std::vector<std::shared_ptr<const void>> garbage_;
-  bool stopping_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
-}  // namespace cardis::store
+}  // namespace cardis
