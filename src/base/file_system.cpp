@@ -21,6 +21,11 @@ namespace {
                           "cannot " + std::string(action) + " " + path);
 }
 
+/// Whether an error means that this file system, or a sandbox, lacks the operation altogether.
+bool is_unsupported(int error) {
+  return error == EOPNOTSUPP || error == ENOSYS || error == EINVAL || error == EPERM;
+}
+
 class Descriptor {
  public:
   Descriptor(const std::string& path, int flags)
@@ -67,7 +72,7 @@ class LocalFile final : public File {
       fail_on("extend", path_, EFBIG);
     }
     while (::fallocate(fd_.get(), FALLOC_FL_KEEP_SIZE, off(offset), off(length)) != 0) {
-      if (errno == EOPNOTSUPP) return;  // Here a full disk shows only when the write fails.
+      if (is_unsupported(errno)) return;  // Here a full disk shows only when the write fails.
       if (errno != EINTR) fail_on("extend", path_);
     }
   }
@@ -131,7 +136,10 @@ class LocalLock final : public FileLock {
     range.l_start = static_cast<off_t>(crc64(name) >> 2);
     range.l_len = 1;
     range.l_type = F_RDLCK;
-    if (::fcntl(fd_.get(), F_OFD_SETLK, &range) != 0) fail_on("lock", directory_);
+    if (::fcntl(fd_.get(), F_OFD_SETLK, &range) != 0) {
+      if (is_unsupported(errno) || errno == ENOLCK) return true;
+      fail_on("lock", directory_);
+    }
     range.l_type = F_WRLCK;
     if (::fcntl(fd_.get(), F_OFD_GETLK, &range) != 0) fail_on("lock", directory_);
     return range.l_type == F_UNLCK;
@@ -184,6 +192,12 @@ class LocalFileSystem final : public FileSystem {
     if (::rename(from.c_str(), to.c_str()) != 0) fail_on("replace", to);
   }
 
+  bool link(const std::string& from, const std::string& to) override {
+    if (::linkat(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), AT_SYMLINK_FOLLOW) == 0) return true;
+    if (!is_unsupported(errno) && errno != EXDEV) fail_on("create", to);
+    return false;
+  }
+
   void remove(const std::string& path) override {
     if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_on("remove", path);
   }
@@ -192,8 +206,16 @@ class LocalFileSystem final : public FileSystem {
     if (::mkdir(path.c_str(), 0755) != 0 && errno != EEXIST) fail_on("create", path);
   }
 
+  void remove_directory(const std::string& path) override {
+    if (::rmdir(path.c_str()) != 0 && errno != ENOENT && errno != ENOTEMPTY)
+      fail_on("remove", path);
+  }
+
   void sync_directory(const std::string& path) override {
-    if (::fsync(Descriptor(path, O_RDONLY | O_DIRECTORY).get()) != 0) fail_on("sync", path);
+    const Descriptor directory(path, O_RDONLY | O_DIRECTORY);
+    // Some file systems sync only what is open for writing, which a directory cannot be.
+    if (::fsync(directory.get()) != 0 && !is_unsupported(errno) && errno != EBADF)
+      fail_on("sync", path);
   }
 
   std::unique_ptr<FileLock> lock(const std::string& directory, std::string_view name) override {

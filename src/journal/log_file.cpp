@@ -9,12 +9,22 @@
 namespace cardis::journal {
 
 LogFile::LogFile(std::unique_ptr<File> file, std::uint64_t size, std::uint64_t previous_size)
-    : file_(std::move(file)), size_(size), previous_size_(previous_size) {}
+    : file_(std::move(file)),
+      size_(size),
+      previous_size_(previous_size),
+      previous_synced_(previous_size),
+      synced_(size) {}
+
+void LogFile::follow(const LogFile& previous) {
+  previous_size_ = previous.size();
+  previous_synced_ = previous.synced();
+}
 
 void LogFile::begin() {
   if (size() != 0) return;
   std::array<char, Mark::kSize> line{};
-  Mark{.kind = Mark::Kind::kOpening, .offset = previous_size_}.encode(line.data());
+  Mark{.kind = Mark::Kind::kOpening, .offset = previous_size_, .synced = previous_synced_}.encode(
+      line.data());
   file_->write(0, {line.data(), line.size()});
   size_.store(line.size(), std::memory_order_release);
 }
@@ -23,8 +33,12 @@ void LogFile::append(Buffer& frame, int db) {
   begin();
   const std::uint64_t offset = size();
   const std::string_view records = frame.view().substr(Mark::kSize);
-  Mark{.offset = offset, .length = records.size(), .db = db, .checksum = crc64(records)}.encode(
-      frame.data());
+  const Mark mark{.offset = offset,
+                  .length = records.size(),
+                  .db = db,
+                  .checksum = crc64(records),
+                  .synced = synced()};
+  mark.encode(frame.data());
   file_->write(offset, frame.view());
   size_.store(offset + frame.size(), std::memory_order_release);
 }
@@ -46,8 +60,10 @@ bool LogFile::sync() noexcept {
   const std::lock_guard lock(sync_mutex_);
   const std::uint64_t target = size();
   try {
-    if (trusted() && synced_ < target) file_->sync();
-    synced_ = target;
+    if (trusted() && synced() < target) {
+      file_->sync();
+      synced_ = target;
+    }
   } catch (const std::system_error& error) {
     distrust(error.what());
   }

@@ -4,6 +4,7 @@
 
 #include "cardis/base/crc64.h"
 #include "cardis/base/text.h"
+#include "cardis/journal/power_cut.h"
 #include "journal/mark.h"
 
 namespace cardis::journal {
@@ -32,18 +33,19 @@ Damage::Damage(std::string_view cause, std::size_t offset)
     : InvalidInput(std::format("{} (at offset {})", cause, offset)) {}
 
 LogReader::LogReader(std::string_view file, std::size_t start,
-                     std::optional<std::uint64_t> previous_size)
+                     std::optional<std::uint64_t> previous_size, std::uint64_t synced)
     // After a power cut, a file can be longer than what reached the disk, and the rest reads as
     // zeros. Every record ends in a line feed, so none is lost by ignoring them.
     : bytes_(file.substr(0, std::max(start, file.find_last_not_of('\0') + 1))),
       at_(start),
       checked_(start),
-      previous_size_(previous_size) {}
+      previous_size_(previous_size),
+      synced_(synced) {}
 
 std::span<const resp::Request> LogReader::next() {
   while (at_ == checked_ || bytes_[at_] == '#') {
     if (at_ == checked_) {
-      if (!check_next()) return {};
+      if (!check_next_unless_hole()) return {};
     } else {  // Redis may put a time stamp inside a transaction.
       at_ = std::min(check_annotation(at_).value_or(checked_), checked_);
     }
@@ -55,6 +57,15 @@ std::span<const resp::Request> LogReader::next() {
   }
   if (count == 0) throw Damage("a frame holds something other than commands", at_);
   return requests.first(count);
+}
+
+bool LogReader::check_next_unless_hole() {
+  try {
+    return check_next();
+  } catch (const Damage&) {
+    if (at_ < synced_ || !is_unsynced_hole(bytes_, at_, tracks_syncs_ && !bare_)) throw;
+    return false;
+  }
 }
 
 /// Moves checked_ past the next frame, transaction or command, and at_ past what holds no command.
@@ -70,7 +81,7 @@ bool LogReader::check_next() {
     return end.has_value();
   }
 
-  const std::string_view rest = bytes_.substr(at_ + Mark::kSize);
+  const std::string_view rest = bytes_.substr(at_ + mark->size());
   if (mark->kind == Mark::Kind::kOpening) {
     if (at_ != 0) throw Damage("another log file starts inside this one", at_);
     if (previous_size_ && *previous_size_ != mark->offset) {
@@ -87,7 +98,8 @@ bool LogReader::check_next() {
     throw Damage("a frame does not match its checksum", at_);
   }
   bare_ = false;
-  at_ += Mark::kSize;
+  tracks_syncs_ = !mark->is_version_1;
+  at_ += mark->size();
   checked_ = at_ + mark->length;
   return true;
 }
@@ -95,7 +107,9 @@ bool LogReader::check_next() {
 std::optional<std::size_t> LogReader::check_annotation(std::size_t at) const {
   const std::size_t newline = bytes_.find('\n', at);
   if (newline == kNowhere && bytes_.size() - at < Mark::kSize) return std::nullopt;
-  if (newline == kNowhere || Mark::resembles(bytes_.substr(at, newline + 1 - at))) {
+  // A hole that starts inside a mark would otherwise turn whole frames into one long comment.
+  const std::string_view line = bytes_.substr(at, newline + 1 - at);
+  if (newline == kNowhere || Mark::resembles(line) || line.contains('\0')) {
     throw Damage("a frame's mark is damaged", at);
   }
   return newline + 1;
@@ -140,7 +154,7 @@ std::span<const resp::Request> LogReader::parse(std::size_t from, std::size_t to
 std::optional<int> LogReader::skip_damage() {
   // A frame that is merely displaced is itself the place to resume, unless it was read before.
   const std::uint64_t written_at = at_ - displacement_;
-  for (std::size_t at = at_; (at = bytes_.find("#F", at)) != kNowhere; ++at) {
+  for (std::size_t at = at_; (at = Mark::find_frame(bytes_, at)) < bytes_.size(); ++at) {
     const auto mark = Mark::decode(bytes_.substr(at));
     if (!mark || mark->offset <= written_at) continue;
     at_ = checked_ = at;

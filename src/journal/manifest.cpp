@@ -15,6 +15,9 @@ namespace {
 constexpr std::string_view kChecksumNote = "# cardis-crc64 ";
 constexpr std::string_view kCoversNote = "# cardis-covers ";
 constexpr std::string_view kReplacedNote = "# cardis-replaced-by ";
+constexpr std::string_view kSyncedNote = "# cardis-synced ";
+constexpr std::string_view kSavedNote = "# cardis-saved ";
+constexpr std::string_view kStreamNote = "# cardis-stream ";
 
 std::string note_line(std::string_view note, std::uint64_t value) {
   return std::format("{}{:016x}\n", note, value);
@@ -25,6 +28,37 @@ std::optional<std::uint64_t> read_note(std::string_view line, std::string_view n
   std::uint64_t value = 0;
   std::from_chars(line.data() + note.size(), line.data() + line.size(), value, 16);
   return value;
+}
+
+/// The words after `note`, if the line is that note and has `count` of them.
+std::optional<std::vector<std::string>> note_words(std::string_view line, std::string_view note,
+                                                   std::size_t count) {
+  if (!line.starts_with(note)) return std::nullopt;
+  auto words = split_words(line.substr(note.size()));
+  return words && words->size() == count ? words : std::nullopt;
+}
+
+std::string extent_line(std::string_view note, const Manifest::Extent& extent) {
+  return std::format("{}{} {}\n", note, extent.sequence, extent.size);
+}
+
+std::optional<Manifest::Extent> read_extent(std::string_view line, std::string_view note) {
+  return note_words(line, note, 2).transform([](const auto& words) {
+    return Manifest::Extent{parse_integer<std::uint64_t>(words[0]).value_or(0),
+                            parse_integer<std::uint64_t>(words[1]).value_or(0)};
+  });
+}
+
+void read_notes(std::string_view line, Manifest& manifest) {
+  if (const auto value = read_note(line, kCoversNote)) manifest.covers.push_back(*value);
+  if (const auto value = read_note(line, kReplacedNote)) manifest.replaced_by = value;
+  if (const auto extent = read_extent(line, kSyncedNote)) manifest.synced = extent;
+  if (const auto extent = read_extent(line, kSavedNote)) manifest.saved = extent;
+  if (const auto words = note_words(line, kStreamNote, 3)) {
+    const auto offset = parse_integer((*words)[1]);
+    const auto db = parse_integer<int>((*words)[2]);
+    if (offset && db) manifest.stream = {(*words)[0], *offset, *db};
+  }
 }
 
 std::string part_line(const Manifest::Part& part, char type) {
@@ -84,9 +118,7 @@ Manifest Manifest::parse(std::string_view text) {
     } catch (const InvalidInput& error) {
       throw InvalidInput(std::format("{} (line {})", error.what(), number));
     }
-    if (manifest.foreign) continue;
-    if (const auto value = read_note(line, kCoversNote)) manifest.covers.push_back(*value);
-    if (const auto value = read_note(line, kReplacedNote)) manifest.replaced_by = value;
+    if (!manifest.foreign) read_notes(line, manifest);
   }
   if (!manifest.base && manifest.increments.empty()) throw InvalidInput("it lists no files");
   return manifest;
@@ -96,6 +128,11 @@ std::string Manifest::text() const {
   std::string body;
   for (const std::uint64_t fingerprint : covers) body += note_line(kCoversNote, fingerprint);
   if (replaced_by) body += note_line(kReplacedNote, *replaced_by);
+  if (synced) body += extent_line(kSyncedNote, *synced);
+  if (saved) body += extent_line(kSavedNote, *saved);
+  if (stream) {
+    body += std::format("{}{} {} {}\n", kStreamNote, quote(stream->id), stream->offset, stream->db);
+  }
   if (base) body += part_line(*base, 'b');
   for (const Part& part : increments) body += part_line(part, 'i');
   return note_line(kChecksumNote, crc64(body)) + body;

@@ -27,6 +27,8 @@ struct MarkField {
 };
 
 constexpr std::string_view kBlankMark =
+    "#?2 ............ ............ .... ................ ............ ........\r\n";
+constexpr std::string_view kBlankVersion1Mark =
     "#?1 ............ ............ .... ................ ........\r\n";
 static_assert(kBlankMark.size() == Mark::kSize);
 
@@ -34,41 +36,59 @@ constexpr MarkField kOffsetField{4, 12};
 constexpr MarkField kLengthField{17, 12};
 constexpr MarkField kDbField{30, 4};
 constexpr MarkField kChecksumField{35, 16};
-constexpr MarkField kCheckField{52, 8};
+constexpr MarkField kSyncedField{52, 12};
+
+/// The check is the last field of a line of this size.
+constexpr MarkField check_field(std::size_t size) { return {size - 10, 8}; }
 
 bool has_mark_tag(std::string_view line) {
-  return line.starts_with("#F1 ") || line.starts_with("#O1 ");
+  return line.starts_with("#F2 ") || line.starts_with("#O2 ") || line.starts_with("#F1 ") ||
+         line.starts_with("#O1 ");
 }
 
 }  // namespace
 
+std::size_t Mark::size() const { return is_version_1 ? kBlankVersion1Mark.size() : kSize; }
+
 void Mark::encode(char* line) const {
-  std::memcpy(line, kBlankMark.data(), kSize);
+  std::memcpy(line, (is_version_1 ? kBlankVersion1Mark : kBlankMark).data(), size());
   line[1] = static_cast<char>(kind);
   kOffsetField.put(line, offset);
   kLengthField.put(line, length);
   kDbField.put(line, static_cast<std::uint64_t>(db));
   kChecksumField.put(line, checksum);
-  kCheckField.put(line, crc64({line, kCheckField.start}));
+  if (!is_version_1) kSyncedField.put(line, synced);
+  const MarkField check = check_field(size());
+  check.put(line, crc64({line, check.start}));
 }
 
 std::optional<Mark> Mark::decode(std::string_view bytes) {
-  if (bytes.size() < kSize || !has_mark_tag(bytes)) return std::nullopt;
+  if (!has_mark_tag(bytes)) return std::nullopt;
   const char* line = bytes.data();
-  const Mark mark{.kind = static_cast<Kind>(line[1]),
-                  .offset = kOffsetField.get(line),
-                  .length = kLengthField.get(line),
-                  .db = static_cast<int>(kDbField.get(line)),
-                  .checksum = kChecksumField.get(line)};
+  Mark mark{.kind = static_cast<Kind>(line[1]), .is_version_1 = line[2] == '1'};
+  if (bytes.size() < mark.size()) return std::nullopt;
+  mark.offset = kOffsetField.get(line);
+  mark.length = kLengthField.get(line);
+  mark.db = static_cast<int>(kDbField.get(line));
+  mark.checksum = kChecksumField.get(line);
+  mark.synced = mark.is_version_1 ? mark.offset : kSyncedField.get(line);
   // Encoding it again tests the digits, the separators and the check at once.
   std::array<char, kSize> expected{};
   mark.encode(expected.data());
-  if (!bytes.starts_with({expected.data(), kSize})) return std::nullopt;
+  if (!bytes.starts_with({expected.data(), mark.size()})) return std::nullopt;
   return mark;
 }
 
+std::size_t Mark::find_frame(std::string_view bytes, std::size_t from) {
+  for (std::size_t at = from; (at = bytes.find("#F", at)) != std::string_view::npos; ++at) {
+    if (decode(bytes.substr(at))) return at;
+  }
+  return bytes.size();
+}
+
 bool Mark::resembles(std::string_view line) {
-  return has_mark_tag(line) || (line.size() == kSize && line[kCheckField.start - 1] == ' ' &&
+  const bool has_width = line.size() == kSize || line.size() == kBlankVersion1Mark.size();
+  return has_mark_tag(line) || (has_width && line[check_field(line.size()).start - 1] == ' ' &&
                                 line[kChecksumField.start - 1] == ' ');
 }
 

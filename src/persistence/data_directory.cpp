@@ -83,6 +83,40 @@ std::string DataDirectory::keep_log() {
   return kept;
 }
 
+std::uint64_t DataDirectory::size_on_disk() {
+  std::uint64_t size = snapshot_claim_ ? files_.size(snapshot_path()).value_or(0) : 0;
+  for (const auto& part : log_.manifest().value_or(journal::Manifest()).parts()) {
+    size += files_.size(log_.path_of(part)).value_or(0);
+  }
+  return size;
+}
+
+void DataDirectory::link_into(const std::string& path) {
+  const auto link = [&](const std::string& from, const std::string& to) {
+    if (files_.size(from) && !files_.link(from, to)) copy(from, to);
+  };
+  files_.make_directory(path);
+  files_.sync_directory(path_);
+  if (snapshot_claim_) link(snapshot_path(), path + "/" + snapshot_name_);
+  if (const auto& manifest = log_.manifest()) {
+    journal::LogDirectory duplicate(files_, path, log_directory_name_, log_stem_);
+    duplicate.propose(*manifest);
+    for (const auto& part : manifest->parts()) link(log_.path_of(part), duplicate.path_of(part));
+    duplicate.enact();
+  }
+}
+
+/// Files with other names are those of another server that shares the directory.
+void DataDirectory::remove_copy(const std::string& path) {
+  const std::string log_path = path + "/" + log_directory_name_;
+  for (const std::string& name : files_.list(log_path)) {
+    if (name.starts_with(log_stem_)) files_.remove(std::format("{}/{}", log_path, name));
+  }
+  files_.remove_directory(log_path);
+  files_.remove(path + "/" + snapshot_name_);
+  files_.remove_directory(path);
+}
+
 void DataDirectory::tidy() {
   if (snapshot_claim_) files_.remove(unfinished_snapshot_path());
   if (log_claim_) log_.tidy();

@@ -24,6 +24,7 @@ class DataDirectory {
 
   FileSystem& files() { return files_; }
   const std::string& path() const { return path_; }
+  const std::string& snapshot_name() const { return snapshot_name_; }
   std::string snapshot_path() const { return path_ + "/" + snapshot_name_; }
   /// Where a snapshot is written before it replaces the last one.
   std::string unfinished_snapshot_path() const { return snapshot_path() + ".tmp"; }
@@ -37,6 +38,13 @@ class DataDirectory {
   // that directory's path.
   std::string keep_snapshot();
   std::string keep_log();
+
+  /// The bytes in the snapshot file and the log.
+  std::uint64_t size_on_disk();
+  /// Makes `path` a data directory with the same files, by hard links if the file system has them.
+  void link_into(const std::string& path);
+  /// Undoes link_into().
+  void remove_copy(const std::string& path);
 
   /// Removes what a save or a rewrite left when it was cut short.
   void tidy();

@@ -6,7 +6,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "cardis/journal/log_directory.h"
 #include "cardis/journal/log_reader.h"
@@ -26,7 +28,10 @@ struct Loaded {
   std::size_t commands = 0;
   /// Whether the last of them was written by something other than Cardis.
   bool ends_bare = false;
-  std::optional<TornTail> torn_tail;
+  /// What a crash left unfinished, in the log's order. All but the first are whole files.
+  std::vector<TornTail> torn_tails;
+  /// Where the data stands in a replication stream, if the files prove that.
+  std::optional<journal::StreamPosition> stream;
   /// What `skip-unsupported-types` left out: counts by type or command.
   std::map<std::string, std::size_t> skipped;
 };
@@ -43,12 +48,24 @@ class FileLoader {
   FileLoader(engine::Instance& instance, FileSystem& files, FaultHandler on_fault);
 
   Loaded load_snapshot_file(const std::string& path);
-  Loaded replay_log(const journal::LogDirectory& log, const journal::Manifest& manifest);
+  /// What to make of a hole that a power cut may have left.
+  enum class Holes : std::uint8_t { kEndTheLog, kAreDamage };
+  Loaded replay_log(const journal::LogDirectory& log, const journal::Manifest& manifest,
+                    Holes holes = Holes::kEndTheLog);
 
  private:
   /// Returns where the snapshot ends, if it is intact.
   std::optional<std::size_t> load(std::optional<Millis> now);
-  void replay_file(bool is_base, bool is_snapshot, std::optional<std::uint64_t> previous_size);
+  void replay_base(const std::string& path);
+  // Each returns where the intact part of its file ends.
+  std::uint64_t replay_increment(const std::string& path,
+                                 std::optional<std::uint64_t> previous_size, std::uint64_t synced);
+  std::uint64_t replay_to_end(journal::LogReader reader);
+
+  void replay_increments(const journal::LogDirectory& log, const journal::Manifest& manifest,
+                         Holes holes);
+  bool were_cut_off(std::span<const std::string> later, std::uint64_t end);
+  void refuse_torn_tail();
   void replay_commands(journal::LogReader& reader);
   void replay_batch(std::span<const resp::Request> batch);
   void report(std::string_view cause) const;

@@ -1,5 +1,6 @@
 #include "cardis/persistence/inspection.h"
 
+#include <algorithm>
 #include <format>
 
 #include "cardis/rdb/reader.h"
@@ -13,9 +14,9 @@ struct KeyDiscarder final : rdb::Visitor {
 };
 
 void print_findings(const Loaded& found, PrintLine print) {
-  if (const auto& torn = found.torn_tail) {
-    print(std::format("{} has a torn tail, which is dropped: {} bytes at offset {}", torn->path,
-                      torn->length, torn->offset));
+  for (const auto& [path, offset, length] : found.torn_tails) {
+    print(std::format("{} has a torn tail, which is not loaded: {} bytes at offset {}", path,
+                      length, offset));
   }
   for (const auto& [what, count] : found.skipped) {
     print(std::format("Skipped as unsupported: {} ({})", what, count));
@@ -34,6 +35,33 @@ journal::Manifest manifest_to_salvage(journal::LogDirectory& log, PrintLine prin
   }
 }
 
+/// What is wrong with the snapshot file, if anything.
+std::optional<std::string> snapshot_damage(DataDirectory& directory) {
+  try {
+    KeyDiscarder discarder;
+    rdb::read_snapshot(directory.files().map(directory.snapshot_path())->bytes(), discarder,
+                       rdb::OnUnsupported::kSkip);
+    return std::nullopt;
+  } catch (const rdb::ReadError& error) {
+    return error.what();
+  }
+}
+
+/// Whether the log has lost so much of its end that this snapshot holds all that is left, and more.
+bool log_ends_before(std::uint64_t snapshot, DataDirectory& directory) {
+  const auto& manifest = directory.log().manifest();
+  if (!manifest || !manifest->saved || manifest->covers.empty() ||
+      manifest->covers.back() != snapshot) {
+    return false;
+  }
+  return std::ranges::all_of(manifest->increments, [&](const journal::Manifest::Part& part) {
+    const std::string path = directory.log().path_of(part);
+    if (!directory.files().size(path)) return true;
+    const std::uint64_t size = directory.files().map(path)->bytes().find_last_not_of('\0') + 1;
+    return size == 0 || journal::Manifest::Extent{part.sequence, size} < *manifest->saved;
+  });
+}
+
 }  // namespace
 
 bool check_directory(engine::Instance& instance, FileSystem& files, PrintLine print) {
@@ -43,15 +71,12 @@ bool check_directory(engine::Instance& instance, FileSystem& files, PrintLine pr
   print_findings(recovered, print);
   if (recovered.source != Recovered::Source::kLog || !recovered.snapshot) return true;
 
-  const std::string path = directory.snapshot_path();
-  try {
-    KeyDiscarder discarder;
-    rdb::read_snapshot(files.map(path)->bytes(), discarder, rdb::OnUnsupported::kSkip);
-    return true;
-  } catch (const rdb::ReadError& error) {
-    print(std::format("{} is not needed to start, but is damaged: {}", path, error.what()));
-    return false;
+  const auto damage = snapshot_damage(directory);
+  if (damage) {
+    print(std::format("{} is not needed to start, but is damaged: {}", directory.snapshot_path(),
+                      *damage));
   }
+  return !damage;
 }
 
 void salvage_directory(engine::Instance& instance, FileSystem& files,
@@ -66,10 +91,18 @@ void salvage_directory(engine::Instance& instance, FileSystem& files,
   FileLoader loader(instance, files,
                     [&](const std::string& fault) { print("Passed over: " + fault); });
 
-  if (!manifest.parts().empty() && !(snapshot && manifest.replaced_by == snapshot)) {
+  const bool is_intact = snapshot && !snapshot_damage(directory);
+  const bool is_newer = is_intact && log_ends_before(*snapshot, directory);
+  if (is_newer) print("The log is cut short, and the snapshot is newer than what is left of it");
+
+  if (!is_newer && !manifest.parts().empty() && !(snapshot && manifest.replaced_by == snapshot)) {
     for (const auto& part : manifest.parts()) print("Reading " + directory.log().path_of(part));
-    print_findings(loader.replay_log(directory.log(), manifest), print);
-    if (snapshot) print(directory.snapshot_path() + " was not used, and may hold older data");
+    print_findings(loader.replay_log(directory.log(), manifest, FileLoader::Holes::kAreDamage),
+                   print);
+    if (is_intact) {
+      print(directory.snapshot_path() +
+            " is intact and was not used. To start from it, copy it to a directory by itself");
+    }
   } else if (snapshot) {
     print("Reading " + directory.snapshot_path());
     print_findings(loader.load_snapshot_file(directory.snapshot_path()), print);
@@ -79,7 +112,7 @@ void salvage_directory(engine::Instance& instance, FileSystem& files,
 
   const std::string path = destination + "/" + settings->dbfilename;
   files.make_directory(destination);
-  write_snapshot_file(instance, *files.create(path), [] {}, [] {});
+  write_snapshot_file(instance, *files.create(path), {}, [] {});
   files.sync_directory(destination);
   files.sync_directory(destination + "/..");
   print(std::format("Wrote {} keys to {}", count_keys(instance), path));

@@ -20,7 +20,7 @@ constexpr Millis kLongestRoutinePause = 600'000;
 
 bool may_retry(const Persistence::JobRecord& record, Millis now, Millis longest_pause) {
   if (record.pending > 0) return false;
-  if (record.consecutive_failures == 0 || now < record.last_failure) return true;
+  if (record.consecutive_failures == 0) return true;
   const Millis pause = Millis{500} << std::min<std::uint64_t>(record.consecutive_failures, 20);
   return now - record.last_failure >= std::min(pause, longest_pause);
 }
@@ -47,6 +47,7 @@ Persistence::Persistence(engine::Instance& instance, FileSystem& files)
       memory_at_rewrite_(instance.keyspace.memory_usage()) {
   instance_.stats.reset();  // Replayed commands are not traffic.
   saves_.last_success = rewrites_.last_success = instance_.clock.now();
+  saves_.succeeded_at = rewrites_.succeeded_at = instance_.clock.monotonic();
   subscription_ = instance_.config.add_listener([this](const auto&, const config::Settings& now) {
     instance_.journal.sync_each_commit(syncs_always(now));
     wake_saver_.notify_one();
@@ -97,12 +98,27 @@ void Persistence::check_interruption() const {
   if (saver_->interrupted) throw Interrupted();
 }
 
+const std::optional<journal::StreamPosition>& Persistence::loaded_position() const {
+  return saver_->loaded_position();
+}
+
+void Persistence::record_positions_of(std::shared_ptr<StreamSource> source) {
+  const std::lock_guard lock(mutex_);
+  stream_source_ = std::move(source);
+}
+
+std::shared_ptr<StreamSource> Persistence::stream_source() const {
+  const std::lock_guard lock(mutex_);
+  return stream_source_;
+}
+
 void Persistence::replace_data(store::Keyspace& loaded, FunctionRef<void()> at_swap) {
   const auto swap = [&] {
     const auto settings = instance_.config.current();
     replacement_unlogged_ = settings->appendonly;
     update_hold();
     saver_->stop_logging();
+    if (count_keys(instance_) > 0) saver_->note_replacement(instance_.keyspace.memory_usage());
     store::Transactor txn(instance_.keyspace);
     txn.declare_all();
     txn.begin(instance_.clock.now(), store::Mode::kNeverExpire);
@@ -122,9 +138,11 @@ void Persistence::prepare_to_stop(FinalSave choice, bool force,
   const auto prepare = [this, choice, force, done = std::move(done)] {
     if (exit_) return;
     exit_ = {choice, force};
+    stopping_ = true;
     update_hold();
     const bool may_stop = persist_for_exit();
     if (!may_stop) exit_.reset();
+    stopping_ = may_stop;
     update_hold();
     done(may_stop);
   };
@@ -134,9 +152,11 @@ void Persistence::prepare_to_stop(FinalSave choice, bool force,
 bool Persistence::close() {
   bool whole = true;
   const auto finish = [&] {
-    if (exit_ && changes() == changes_at_exit_) return;
-    exit_ = exit_.value_or(Exit{FinalSave::kIfConfigured, false});
-    whole = persist_for_exit();
+    if (!exit_ || changes() != changes_at_exit_) {
+      exit_ = exit_.value_or(Exit{FinalSave::kIfConfigured, false});
+      whole = persist_for_exit();
+    }
+    record_stop();
   };
   submit_awaited(finish, true).get();
   return whole;
@@ -183,7 +203,7 @@ void Persistence::run_jobs() {
     running_urgent_ = job.urgent;
     // After the final save, other jobs fail at once, so that none outlives those who wait for it.
     saver_->interrupted = exit_ && !job.urgent;
-    if (job.record != nullptr) job.record->running_since = instance_.clock.now();
+    if (job.record != nullptr) job.record->running_since = instance_.clock.monotonic();
     lock.unlock();
     run(job);
   }
@@ -197,12 +217,13 @@ void Persistence::run(const Job& job) {
 
     const std::lock_guard lock(mutex_);
     JobRecord& record = *job.record;
-    const Millis now = instance_.clock.now();
+    const Millis now = instance_.clock.monotonic();
     --record.pending;
     record.last_duration = now - std::exchange(record.running_since, -1);
     if (failure.empty()) {
       ++record.successes;
-      record.last_success = now;
+      record.last_success = instance_.clock.now();
+      record.succeeded_at = now;
       record.consecutive_failures = 0;
       record.failure.clear();
     } else if (!saver_->interrupted) {
@@ -226,7 +247,7 @@ void Persistence::schedule() {
 
   saver_->check_log_exists();
   const Status state = status();
-  const Millis now = instance_.clock.now();
+  const Millis now = instance_.clock.monotonic();
   if (settings->appendonly) {
     const bool needed = !state.logging || instance_.journal.needs_rewrite();
     if ((needed || log_has_outgrown_data(*settings)) &&
@@ -238,7 +259,7 @@ void Persistence::schedule() {
   const auto is_due = [&](const config::SaveRule& rule) {
     return state.unsaved_changes > 0 &&
            std::cmp_greater_equal(state.unsaved_changes, rule.changes) &&
-           (now - state.saves.last_success) / 1000 >= rule.seconds;
+           (now - state.saves.succeeded_at) / 1000 >= rule.seconds;
   };
   // Without a log, the snapshot is all there is.
   const Millis longest_pause = state.logging ? kLongestRoutinePause : kLongestUrgentPause;
@@ -262,10 +283,18 @@ bool Persistence::log_has_outgrown_data(const config::Settings& settings) const 
 
 void Persistence::save_now(FunctionRef<void()> started) {
   std::uint64_t changes_at_instant = 0;
-  saver_->save([&] {
+  const std::shared_ptr<StreamSource> stream = stream_source();
+  std::unique_lock<std::mutex> frozen;
+  const auto before_instant = [&] {
+    if (stream) frozen = stream->freeze();
+  };
+  const auto at_instant = [&] {
+    const auto held = std::move(frozen);
     changes_at_instant = changes();
     started();
-  });
+    return stream ? stream->position() : std::nullopt;
+  };
+  saver_->save({before_instant, at_instant});
   log::notice("Saved the snapshot");
   const std::lock_guard lock(mutex_);
   saved_changes_ = changes_at_instant;
@@ -280,6 +309,13 @@ void Persistence::rewrite_now() {
   changes_at_rewrite_ = changes_before;
   replacement_unlogged_ = false;
   update_hold();
+}
+
+void Persistence::record_stop() {
+  const std::shared_ptr<StreamSource> stream = stream_source();
+  if (!stream) return saver_->record_stop(std::nullopt);
+  const auto frozen = stream->freeze();
+  saver_->record_stop(stream->position());
 }
 
 /// Returns whether the server may exit.

@@ -131,6 +131,7 @@ Recovered recover(engine::Instance& instance, DataDirectory& directory) {
   const std::optional<journal::Manifest>& manifest = log.manifest();
   const std::optional<std::uint64_t> snapshot = directory.fingerprint(directory.snapshot_path());
   FileLoader loader(instance, directory.files(), refuse_to_start);
+  std::vector<Loaded::TornTail> torn_tails;
 
   if (manifest && !(snapshot && manifest->replaced_by == snapshot)) {
     Recovered recovered{loader.replay_log(log, *manifest), Recovered::Source::kLog, snapshot};
@@ -145,10 +146,13 @@ Recovered recover(engine::Instance& instance, DataDirectory& directory) {
       recovered.snapshot_in_doubt = judge_unknown_snapshot(instance, directory, foreign);
       return recovered;
     }
+    torn_tails = std::move(recovered.torn_tails);
   }
   if (!snapshot) return {};
-  return {loader.load_snapshot_file(directory.snapshot_path()), Recovered::Source::kSnapshot,
-          snapshot};
+  Recovered recovered{loader.load_snapshot_file(directory.snapshot_path()),
+                      Recovered::Source::kSnapshot, snapshot};
+  recovered.torn_tails = std::move(torn_tails);
+  return recovered;
 }
 
 }  // namespace cardis::persistence

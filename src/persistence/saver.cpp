@@ -1,28 +1,33 @@
 #include "persistence/saver.h"
 
 #include <algorithm>
-#include <array>
+#include <system_error>
+#include <vector>
 
 #include "cardis/base/log.h"
 #include "cardis/persistence/snapshots.h"
+#include "persistence/replaced_data.h"
+#include "persistence/stream_fields.h"
 
 namespace cardis::persistence {
 
 using journal::LogFile;
 using journal::Manifest;
 
-std::uint64_t write_snapshot_file(engine::Instance& instance, File& file,
-                                  FunctionRef<void()> at_instant,
+std::uint64_t write_snapshot_file(engine::Instance& instance, File& file, const InstantHooks& hooks,
                                   FunctionRef<void()> between_writes) {
   // The disk works while the rest is encoded, and no sync of the log waits behind a huge backlog.
   constexpr std::uint64_t kWritebackStep = 4 << 20;
   const std::string second = std::to_string(instance.clock.now() / 1000);
-  const std::array fields{rdb::AuxField{"ctime", second}};
+  std::vector<std::pair<std::string_view, std::string>> stream;
+  std::vector<rdb::AuxField> fields{{"ctime", second}};
   std::uint64_t size = 0;
   std::uint64_t handed_over = 0;
 
   const auto start = [&] {
-    at_instant();
+    if (const auto position = hooks.during ? hooks.during() : std::nullopt)
+      stream = stream_fields(*position);
+    for (const auto& [name, value] : stream) fields.push_back({name, value});
     return std::span<const rdb::AuxField>(fields);
   };
   const auto write = [&](std::string_view bytes) {
@@ -35,6 +40,7 @@ std::uint64_t write_snapshot_file(engine::Instance& instance, File& file,
     file.start_sync(handed_over, length);
     handed_over += length;
   };
+  if (hooks.before) hooks.before();
   write_snapshot(instance.keyspace, {start, write});
   file.sync();
   return size;
@@ -47,17 +53,15 @@ Saver::Saver(engine::Instance& instance, FileSystem& files)
       log_(directory_.log()) {
   const Recovered recovered = recover(instance_, directory_);
   snapshot_ = recovered.snapshot;
+  if (recovered.skipped.empty()) loaded_position_ = recovered.stream;
   log::notice("{}", describe(recovered, instance_, directory_));
   keep_originals(recovered);
   tidy();
-  if (const auto& torn = recovered.torn_tail) {
-    log::warning("Dropped a torn tail, a write that a crash cut short: {} bytes at offset {} of {}",
-                 torn->length, torn->offset, torn->path);
-  }
+  discard(recovered.torn_tails);
 
   if (!instance_.config.current()->appendonly) return;
   if (recovered.source == Recovered::Source::kLog && recovered.skipped.empty()) {
-    resume_log(recovered);
+    resume_log();
   } else {
     rewrite();
   }
@@ -78,8 +82,38 @@ void Saver::keep_originals(const Recovered& recovered) {
   }
 }
 
-void Saver::resume_log(const Recovered& recovered) {
-  if (const auto& torn = recovered.torn_tail) files_.open(torn->path)->truncate(torn->offset);
+void Saver::discard(std::vector<Loaded::TornTail> torn_tails) {
+  for (const auto& [path, offset, length] : torn_tails) {
+    log::warning("Dropped a torn tail, which a crash left unfinished: {} bytes at offset {} of {}",
+                 length, offset, path);
+  }
+  tail_ = std::make_shared<DiscardedTail>(files_, log_, std::move(torn_tails));
+  try {
+    tail_->set_aside();
+  } catch (const std::system_error& error) {
+    log::warning("Nothing can be written until the torn tail has been kept: {}", error.what());
+  }
+}
+
+void Saver::note_replacement(std::uint64_t memory) {
+  replaced_memory_ = std::max(replaced_memory_, memory);
+}
+
+void Saver::keep_what_would_be_lost() {
+  tail_->set_aside();
+  if (replaced_memory_ == 0) return;
+  if (const auto kept = keep_replaced_data(directory_, replaced_memory_)) {
+    log::warning(
+        "The data that the full sync replaced is kept in {}. To get it back, start a server in a "
+        "copy of that directory. To free the room, delete it",
+        *kept);
+  }
+  replaced_memory_ = 0;
+}
+
+void Saver::resume_log() {
+  // Only the last increment is guarded, and these logs are about to get another.
+  if (log_.manifest()->foreign || log_.manifest()->increments.empty()) tail_->set_aside();
   // The last process may have died before it synced, and new writes must not get ahead of its own.
   for (const Manifest::Part& part : log_.manifest()->parts()) {
     if (!part.name.ends_with(".rdb")) files_.open(log_.path_of(part))->sync();
@@ -94,6 +128,7 @@ void Saver::resume_log(const Recovered& recovered) {
       (snapshot_ && std::find(covers.begin(), covers.end(), *snapshot_) == covers.end())) {
     manifest.covers.assign(snapshot_ ? 1 : 0, snapshot_.value_or(0));
     manifest.replaced_by.reset();
+    manifest.saved.reset();
     log_.amend(manifest);
   }
   if (manifest.increments.empty()) add_increment();
@@ -103,33 +138,39 @@ void Saver::resume_log(const Recovered& recovered) {
   std::uint64_t size = 0;
   for (const Manifest::Part& part : increments) {
     if (size > 0) previous_size = size;
-    size = files_.size(log_.path_of(part)).value_or(0);
+    size = tail_->size_without(log_.path_of(part));
   }
-  const auto increment =
-      std::make_shared<LogFile>(files_.open(log_.path_of(increments.back())), size, previous_size);
+  const auto increment = std::make_shared<LogFile>(
+      tail_->open_guarded(log_.path_of(increments.back())), size, previous_size);
   instance_.journal.switch_file(increment);
   instance_.journal.retry();
   track(increment, increments.back());
 }
 
-std::uint64_t Saver::write_file(const std::string& path, FunctionRef<void()> at_instant) {
-  return write_snapshot_file(instance_, *files_.create(path), at_instant, [&] {
+std::uint64_t Saver::write_file(const std::string& path, const InstantHooks& hooks) {
+  return write_snapshot_file(instance_, *files_.create(path), hooks, [&] {
     if (interrupted) throw Interrupted();
   });
 }
 
-void Saver::save(FunctionRef<void()> at_instant) {
+void Saver::save(const InstantHooks& hooks) {
   directory_.claim_snapshot();
+  keep_what_would_be_lost();
   const std::string path = directory_.snapshot_path();
   const std::string unfinished = directory_.unfinished_snapshot_path();
   try {
-    write_file(unfinished, at_instant);
+    std::uint64_t logged_at_instant = 0;
+    const auto during = [&] {
+      if (increment_) logged_at_instant = increment_->size();
+      return hooks.during ? hooks.during() : std::nullopt;
+    };
+    write_file(unfinished, {hooks.before, during});
     if (const auto present = directory_.fingerprint(path); present && present != snapshot_) {
       log::warning("{} was put there while the server ran. It is kept in {}", path,
                    directory_.keep_snapshot());
     }
     const std::optional<std::uint64_t> fingerprint = directory_.fingerprint(unfinished);
-    if (log_.manifest()) record_snapshot(fingerprint.value_or(0));
+    if (log_.manifest()) record_snapshot(fingerprint.value_or(0), logged_at_instant);
     files_.rename(unfinished, path);
     snapshot_ = fingerprint;
     files_.sync_directory(directory_.path());
@@ -142,7 +183,7 @@ void Saver::save(FunctionRef<void()> at_instant) {
 
 /// Tells the manifest of a snapshot before it is put in place, so that a restart knows which of the
 /// two to load.
-void Saver::record_snapshot(std::uint64_t fingerprint) {
+void Saver::record_snapshot(std::uint64_t fingerprint, std::uint64_t logged_at_instant) {
   log_.gather();
   Manifest manifest = *log_.manifest();
   if (manifest.replaced_by && manifest.replaced_by == snapshot_) {
@@ -152,14 +193,36 @@ void Saver::record_snapshot(std::uint64_t fingerprint) {
   }
   manifest.covers.assign(snapshot_ ? 1 : 0, snapshot_.value_or(0));
   if (increment_) {
-    instance_.journal.retry();
     // If the log may have lost acknowledged writes, a restart must compare it with the snapshot.
-    if (!instance_.journal.sync()) return;
+    if (!sync_log(manifest)) return;
     manifest.covers.push_back(fingerprint);
+    manifest.saved = {increment_part_.sequence, logged_at_instant};
   } else {
     manifest.replaced_by = fingerprint;
+    manifest.saved.reset();
   }
   log_.amend(manifest);
+}
+
+/// Notes in `manifest` how much of the log is on the disk, unless the sync fails.
+bool Saver::sync_log(Manifest& manifest) {
+  instance_.journal.retry();
+  if (!instance_.journal.sync()) return false;
+  manifest.synced = {increment_part_.sequence, increment_->synced()};
+  manifest.stream.reset();
+  return true;
+}
+
+void Saver::record_stop(const std::optional<journal::StreamPosition>& stream) noexcept {
+  if (!increment_) return;
+  try {
+    Manifest manifest = *log_.manifest();
+    if (!sync_log(manifest)) return;
+    if (instance_.journal.committed() == instance_.journal.appended()) manifest.stream = stream;
+    if (manifest != log_.manifest()) log_.amend(manifest);
+  } catch (const std::exception& error) {
+    log::warning("The log is whole, but its length could not be recorded: {}", error.what());
+  }
 }
 
 /// If that one turns up again, someone has put back a backup, and a restart must not pass it over.
@@ -185,6 +248,7 @@ Manifest::Part Saver::add_increment() {
 
 void Saver::rewrite() {
   directory_.claim_log();
+  keep_what_would_be_lost();
   const bool continues_log = increment_ != nullptr;
   try {
     log_.gather();
@@ -210,11 +274,13 @@ void Saver::write_base(const Manifest& next, bool continues_log) {
   const auto increment = std::make_shared<LogFile>(files_.create(log_.path_of(part)));
   increment->reserve(1);
   bool switched = false;
+  const auto switch_over = [&] {
+    instance_.journal.switch_file(increment);
+    switched = true;
+    return std::nullopt;
+  };
   try {
-    write_file(log_.path_of(*next.base), [&] {
-      instance_.journal.switch_file(increment);
-      switched = true;
-    });
+    write_file(log_.path_of(*next.base), {.during = switch_over});
     log_.enact();
   } catch (...) {
     if (switched && continues_log) track(increment, part);

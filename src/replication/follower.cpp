@@ -85,7 +85,7 @@ void Follower::change_role(const std::optional<config::Endpoint>& primary) {
   if (primary) {
     history_.follow();
     on_demotion_();
-    if (!applier_) applier_ = std::make_unique<Applier>(instance_);
+    if (!applier_) applier_ = std::make_unique<Applier>(instance_, history_.applied_db());
     log::notice("Now a replica of {}:{}", primary->host, primary->port);
   } else if (applier_) {
     history_.lead();
@@ -116,7 +116,7 @@ void Follower::note_end(LinkState state, const std::string& error) {
   std::unique_lock lock(mutex_);
   const LinkStatus before = *status_;
   const bool was_up = before.state == LinkState::kConnected;
-  if (was_up) status_->down_since = instance_.clock.now();
+  if (was_up) status_->down_since = instance_.clock.monotonic();
   status_->state = state;
   status_->error = error;
   const bool was_asked_to_end = closing_ || !requests_.empty();

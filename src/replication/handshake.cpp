@@ -1,8 +1,5 @@
 #include "replication/handshake.h"
 
-#include <algorithm>
-#include <cctype>
-#include <limits>
 #include <utility>
 
 #include "cardis/base/text.h"
@@ -12,14 +9,6 @@
 
 namespace cardis::replication {
 namespace {
-
-/// Leaves room for all that can ever be added.
-constexpr Offset kHighestStartingOffset = std::numeric_limits<Offset>::max() / 2;
-
-bool is_stream_id(std::string_view text) {
-  return text.size() == kIdSize &&
-         std::ranges::all_of(text, [](unsigned char c) { return std::isxdigit(c) != 0; });
-}
 
 /// A reply to AUTH may repeat the password, so none of it is passed on.
 LinkError authentication_failure(std::string_view reply) {
@@ -74,8 +63,7 @@ Handshake::Outcome Handshake::read_outcome(const std::string& reply) const {
     return {true, {words[1].empty() ? resume_from_->id : words[1], resume_from_->offset}};
   }
   const Offset offset = parse_integer(words[2]).value_or(-1);
-  if (words[0] == "+FULLRESYNC" && is_stream_id(words[1]) && offset >= 0 &&
-      offset <= kHighestStartingOffset) {
+  if (words[0] == "+FULLRESYNC" && is_starting_point(words[1], offset)) {
     return {false, {words[1], offset}};
   }
   throw LinkError("it answered PSYNC with " + quote(reply));

@@ -6,6 +6,7 @@
 #include "cardis/base/random.h"
 #include "cardis/store/stripe_locks.h"
 #include "replication/errors.h"
+#include "replication/protocol.h"
 
 namespace cardis::replication {
 namespace {
@@ -14,13 +15,28 @@ std::string new_stream_id() { return random_hex(40); }
 
 }  // namespace
 
-History::History(engine::Instance& instance) : instance_(instance), id_(new_stream_id()) {
+History::History(engine::Instance& instance, const std::optional<journal::StreamPosition>& loaded)
+    : instance_(instance), id_(new_stream_id()) {
   const auto set_limits = [this](const config::Settings& settings) {
     backlog_->set_limits(settings.repl_backlog_size, settings.replica_output_limit);
   };
   set_limits(*instance_.config.current());
   subscription_ =
       instance_.config.add_listener([=](const auto&, const auto& after) { set_limits(after); });
+  if (loaded) go_on_from(*loaded);
+}
+
+void History::go_on_from(const journal::StreamPosition& loaded) {
+  if (!is_starting_point(loaded.id, loaded.offset) || loaded.db < 0 ||
+      loaded.db >= instance_.keyspace.database_count()) {
+    return;
+  }
+  const bool is_replica = instance_.config.current()->replicaof.has_value();
+  restart({loaded.id, loaded.offset}, is_replica ? loaded.db : 0);
+  if (is_replica) return;
+  // The old stream may have gone further than these files, so no more is ever added to it.
+  start_new_stream(new_stream_id(), true);
+  attach_to_journal();
 }
 
 History::~History() { backlog_->detach(); }
@@ -29,6 +45,17 @@ HistoryStatus History::status() const {
   const std::lock_guard lock(mutex_);
   const auto backlog_start = active_ ? std::optional(backlog_->start()) : std::nullopt;
   return {{id_, backlog_->end()}, fork_, backlog_start};
+}
+
+std::optional<journal::StreamPosition> History::position() {
+  const std::lock_guard lock(mutex_);
+  return active_ && !has_skipped_ ? std::optional(cut_stream()) : std::nullopt;
+}
+
+/// After a cut the journal names its database again. A primary's stream, passed on, does not.
+journal::StreamPosition History::cut_stream() {
+  if (following_) return {id_, applied_, applied_db_};
+  return {id_, backlog_->offset_of(instance_.journal.cut()), 0};
 }
 
 // Senders ----------------------------------------------------------------------------------------
@@ -58,11 +85,8 @@ std::optional<History::Tap> History::tap_at(const Point& point, bool has_own_typ
 History::Tap History::tap_at_instant() {
   const std::lock_guard lock(mutex_);
   if (!following_ && !active_) attach_to_journal();
-  // After a cut the journal names its database again. A primary's stream, passed on, does not.
-  const Offset offset = following_ ? applied_ : backlog_->offset_of(instance_.journal.cut());
-  return {{id_, offset},
-          following_ ? applied_db_ : 0,
-          std::make_unique<Backlog::Reader>(*backlog_, offset)};
+  const auto [id, offset, db] = cut_stream();
+  return {{id, offset}, db, std::make_unique<Backlog::Reader>(*backlog_, offset)};
 }
 
 void History::note_own_write(Offset end) {
@@ -87,7 +111,6 @@ void History::follow() {
   const std::lock_guard lock(mutex_);
   following_ = true;
   applied_ = backlog_->end();
-  applied_db_ = 0;
 }
 
 void History::lead() {
@@ -101,12 +124,18 @@ void History::lead() {
   start_new_stream(new_stream_id(), active_ && !has_skipped_);
   if (active_) attach_to_journal();
   following_ = has_skipped_ = false;
+  applied_db_ = 0;
   instance_.is_replica = false;
 }
 
 std::optional<Point> History::resume_point() const {
   const std::lock_guard lock(mutex_);
   return active_ ? std::optional(Point{id_, backlog_->end()}) : std::nullopt;
+}
+
+int History::applied_db() const {
+  const std::lock_guard lock(mutex_);
+  return applied_db_;
 }
 
 void History::restart(const Point& point, int db) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cardis/engine/instance.h"
+#include "cardis/persistence/stream_source.h"
 #include "cardis/replication/status.h"
 #include "replication/backlog.h"
 
@@ -14,18 +15,21 @@ namespace cardis::replication {
 /// The stream of writes that led to this server's data: its ids, its offset and its backlog.
 /// Two servers at the same Point hold the same data, so whenever that stops being certain the
 /// stream gets a new id. Thread-safe.
-class History {
+class History final : public persistence::StreamSource {
  public:
-  explicit History(engine::Instance& instance);
+  /// Goes on from `loaded`, where the data stood when it was put on disk. The instance must not be
+  /// serving yet.
+  History(engine::Instance& instance, const std::optional<journal::StreamPosition>& loaded);
   History(const History&) = delete;
-  ~History();
+  ~History() override;
 
   Backlog& backlog() { return *backlog_; }
   HistoryStatus status() const;
 
-  /// While this is held, the role does not change and a primary's stream is not being applied by
-  /// anyone else. Take it before any stripe.
-  [[nodiscard]] std::unique_lock<std::mutex> freeze() { return std::unique_lock(freeze_mutex_); }
+  [[nodiscard]] std::unique_lock<std::mutex> freeze() override {
+    return std::unique_lock(freeze_mutex_);
+  }
+  std::optional<journal::StreamPosition> position() override;
 
   // For senders.
 
@@ -53,6 +57,8 @@ class History {
   void lead();
   /// Where to ask a primary to resume, if anywhere.
   std::optional<Point> resume_point() const;
+  /// The database that is selected there.
+  int applied_db() const;
   /// The data was replaced by a primary's snapshot. Call it with every stripe locked.
   void restart(const Point& point, int db);
   /// The primary resumed, under this id.
@@ -66,6 +72,8 @@ class History {
   void forget();
 
  private:
+  void go_on_from(const journal::StreamPosition& loaded);
+  journal::StreamPosition cut_stream();
   void start_new_stream(std::string id, bool continues);
   void attach_to_journal();
 

@@ -8,6 +8,7 @@
 #include "cardis/base/text.h"
 #include "cardis/persistence/persistence.h"
 #include "replication/errors.h"
+#include "replication/keepalive.h"
 #include "replication/protocol.h"
 #include "replication/snapshot_receiver.h"
 
@@ -18,6 +19,10 @@ constexpr Millis kAckInterval = 1000;
 /// How often the log is looked at while it holds up the stream or an acknowledgement.
 constexpr Millis kLogPollInterval = 10;
 constexpr std::size_t kLinkInputKept = 4 * 1024 * 1024;
+
+std::string disk_error(const std::string& failure) {
+  return "this replica cannot write its log: " + failure;
+}
 
 }  // namespace
 
@@ -52,6 +57,7 @@ void Link::run() {
   } else {
     report_([](LinkStatus& status) { status.state = LinkState::kSyncing; });
     load_snapshot(outcome.point);
+    heard_at_ = steady_now();
   }
   listing_.show();
   history_.set_link_up(true);
@@ -72,12 +78,13 @@ Handshake::Outcome Link::shake_hands() {
 /// The data that clients see is replaced only once all of the snapshot has been loaded and checked.
 void Link::load_snapshot(const Point& point) {
   const Millis began = steady_now();
+  Keepalive keepalive(stream_, input_);  // It outlasts the freeing of the old data, too.
   store::Keyspace loaded(instance_.keyspace.database_count());
   persistence::SkippedKeys skipped;
   int db = 0;
   {
     SnapshotReceiver receiver(loaded, skipped, instance_.config.current()->skip_unsupported_types);
-    while (!receiver.receive(input_)) receive(timeout());
+    while (!receiver.receive(input_)) keepalive.receive(timeout());
     db = receiver.stream_db();
     log::notice("Loaded a snapshot of {} bytes from {} in {} ms", receiver.summary().size,
                 listing_.session.address, steady_now() - began);
@@ -85,10 +92,11 @@ void Link::load_snapshot(const Point& point) {
       log::warning("Left out as unsupported: {} ({})", type, count);
     }
   }
-  persistence_.replace_data(loaded, [&] { history_.restart(point, db); });
-  if (skipped.any()) history_.note_skipping();
+  persistence_.replace_data(loaded, [&] {
+    history_.restart(point, db);
+    if (skipped.any()) history_.note_skipping();
+  });
   applier_ = std::make_unique<Applier>(instance_, db, std::move(skipped));
-  heard_at_ = steady_now();
 }
 
 void Link::follow_stream() {
@@ -133,6 +141,9 @@ void Link::apply_input() {
 void Link::await_log(FunctionRef<bool()> is_ready) {
   while (!is_ready()) {
     if (stop_.stop_requested()) throw LinkError("the connection was closed");
+    if (const std::string failure = instance_.journal.failure(); !failure.empty()) {
+      report_stall(failure);
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(kLogPollInterval));
     heard_at_ = steady_now();
   }
@@ -157,6 +168,7 @@ void Link::acknowledge_if_due() {
   resp::append_command(ack, {"REPLCONF", "ACK", std::to_string(acknowledged_)});
   stream_.send(ack.view(), timeout());
   next_ack_at_ = now + kAckInterval;
+  review_disk();
 }
 
 void Link::receive(Millis patience) {
@@ -168,16 +180,36 @@ void Link::receive(Millis patience) {
 }
 
 void Link::report_progress() {
-  const Millis now = instance_.clock.now();
-  listing_.session.status.active_at = now;
+  const Millis now = instance_.clock.monotonic();
+  listing_.session.status.active_at = instance_.clock.now();
   listing_.session.status.db = applier_->db();
   report_([&](LinkStatus& status) {
     status.state = LinkState::kConnected;
-    status.error.clear();
+    status.error = disk_trouble_;
     status.heard_at = now;
     status.skipped_keys = applier_->skipped().keys();
     status.skipped_commands = applier_->skipped().commands();
   });
+}
+
+/// The link counts as down, since the data is falling behind, until report_progress().
+void Link::report_stall(const std::string& failure) {
+  report_([&](LinkStatus& status) {
+    if (std::exchange(status.state, LinkState::kWaiting) == LinkState::kConnected) {
+      status.down_since = instance_.clock.monotonic();
+      log::warning("Replication waits until the log can be written: {}", failure);
+    }
+    status.error = disk_error(failure);
+  });
+}
+
+void Link::review_disk() {
+  const std::string failure =
+      awaits_first_rewrite() ? persistence_.status().rewrites.failure : instance_.journal.failure();
+  std::string trouble = failure.empty() ? "" : disk_error(failure);
+  if (trouble == disk_trouble_) return;
+  disk_trouble_ = std::move(trouble);
+  report_([&](LinkStatus& status) { status.error = disk_trouble_; });
 }
 
 Millis Link::timeout() const { return instance_.config.current()->repl_timeout * 1000; }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <stop_token>
+#include <string>
 
 #include "cardis/base/function_ref.h"
 #include "cardis/engine/instance.h"
@@ -40,6 +41,8 @@ class Link {
   void acknowledge_if_due();
   void receive(Millis patience);
   void report_progress();
+  void report_stall(const std::string& failure);
+  void review_disk();
   Millis timeout() const;
 
   engine::Instance& instance_;
@@ -57,6 +60,8 @@ class Link {
   /// Whether the primary is waiting to hear of all that has been applied.
   bool owes_ack_ = true;
   Offset acknowledged_ = 0;
+  /// Why what is applied does not reach the disk; empty if it does.
+  std::string disk_trouble_;
 };
 
 }  // namespace cardis::replication

@@ -10,11 +10,14 @@ namespace cardis::replication {
 
 struct Node::Parts {
   Parts(engine::Instance& instance, persistence::Persistence& persistence)
-      : history(instance),
-        replicas(instance, persistence, history),
-        follower(instance, persistence, history, [this] { replicas.dismiss_waiters(); }) {}
+      : history(std::make_shared<History>(instance, persistence.loaded_position())),
+        replicas(instance, persistence, *history),
+        follower(instance, persistence, *history, [this] { replicas.dismiss_waiters(); }) {
+    persistence.record_positions_of(history);
+  }
 
-  History history;
+  /// Persistence shares it, to record where the stream ended once all else here has stopped.
+  std::shared_ptr<History> history;
   Replicas replicas;
   Follower follower;
 };
@@ -44,13 +47,13 @@ void Node::propagate(const engine::Session& session, resp::Args command) {
   if (instance_.is_replica) return;
   Buffer wire;
   resp::append_command(wire, command);
-  parts_->history.backlog().interject(wire.view(), session.observed);
+  parts_->history->backlog().interject(wire.view(), session.observed);
 }
 
 void Node::flush() { parts_->replicas.flush(); }
 
 Status Node::status() const {
-  return {parts_->history.status(), parts_->follower.status(), parts_->replicas.status(),
+  return {parts_->history->status(), parts_->follower.status(), parts_->replicas.status(),
           parts_->replicas.syncs()};
 }
 

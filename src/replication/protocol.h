@@ -12,10 +12,12 @@
 //   REPLCONF ACK offset              ->
 //                                    <-   the stream
 //
-// Until the snapshot starts, the primary may send bare newlines to show that it is there.
+// Until the snapshot starts, the primary may send bare newlines to show that it is there. The
+// replica does the same until it has loaded the snapshot.
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +35,10 @@ constexpr std::size_t kEndMarkSize = 40;
 constexpr std::string_view kEndMarkPrefix = "$EOF:";
 /// The snapshot's header field for the database that is selected where the stream starts.
 constexpr std::string_view kStreamDbField = "repl-stream-db";
+
+bool is_stream_id(std::string_view text);
+/// Whether a stream can go on from this id and offset.
+bool is_starting_point(std::string_view id, std::int64_t offset);
 
 /// Removes the next line that is not blank, and returns it without its end, if it is all there.
 /// Throws LinkError if it is longer than any that a primary sends.

@@ -151,7 +151,9 @@ void Replicas::keep_time(const std::stop_token& stop) {
 void Replicas::tick() {
   served_.remove_if([](const Served& served) { return served.finished.load(); });
   const Millis period = source_.instance.config.current()->repl_ping_replica_period * 1000;
-  if (!served_.empty() && steady_now() - pinged_at_ >= period) {
+  // A ping after the final save would put replicas beyond the place that a restart resumes from.
+  if (!served_.empty() && steady_now() - pinged_at_ >= period &&
+      !source_.persistence.is_stopping()) {
     source_.history.backlog().interject(kPingCommand);
     pinged_at_ = steady_now();
   }
@@ -170,7 +172,7 @@ void Replicas::review() {
   const std::vector<ReplicaStatus> replicas = online();
   const std::int64_t most_lag = instance.config.current()->min_replicas_max_lag;
   instance.good_replicas = std::ranges::count_if(replicas, [&](const ReplicaStatus& replica) {
-    return (instance.clock.now() - replica.acknowledged_at) / 1000 <= most_lag;
+    return (instance.clock.monotonic() - replica.acknowledged_at) / 1000 <= most_lag;
   });
 
   std::erase_if(waiters_, [&](const Waiter& waiter) {

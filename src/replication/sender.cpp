@@ -31,7 +31,7 @@ Sender::Sender(Source& source, SyncRequest request, const engine::Session& ended
                   stop_.get_token(), [this](Offset offset) { acknowledge(offset); }),
       status_{.ip = host_of(request_.replica, ended.address),
               .port = request_.replica.port,
-              .acknowledged_at = source.instance.clock.now()} {
+              .acknowledged_at = source.instance.clock.monotonic()} {
   engine::Session& listed = listing_.session;
   listed.id = ended.id;
   listed.connected_at = ended.connected_at;
@@ -123,7 +123,7 @@ void Sender::send_snapshot() {
     keep_alive_until_announced();
   }
   taken.get();
-  outbox.finish();
+  outbox.finish([this] { check_backlog(); });
 
   set_state(ReplicaState::kOnline);
   connection_->reset_silence();
@@ -216,13 +216,12 @@ void Sender::refuse(const Refusal& refusal) {
 // Status -----------------------------------------------------------------------------------------
 
 void Sender::acknowledge(Offset offset) {
-  const Millis now = source_.instance.clock.now();
   has_acknowledged_ = true;
-  listing_.session.status.active_at = now;
+  listing_.session.status.active_at = source_.instance.clock.now();
   {
     const std::lock_guard lock(status_mutex_);
     status_.acknowledged = std::max(status_.acknowledged, offset);
-    status_.acknowledged_at = now;
+    status_.acknowledged_at = source_.instance.clock.monotonic();
   }
   source_.on_acknowledgement();
 }
@@ -236,7 +235,7 @@ std::optional<ReplicaStatus> Sender::status() const {
 void Sender::set_state(ReplicaState state) {
   const std::lock_guard lock(status_mutex_);
   status_.state = state;
-  status_.acknowledged_at = source_.instance.clock.now();
+  status_.acknowledged_at = source_.instance.clock.monotonic();
 }
 
 void Sender::count(std::uint64_t SyncStatus::* counter) {

@@ -1,6 +1,7 @@
 #include "replication/snapshot_outbox.h"
 
 #include <format>
+#include <utility>
 
 #include "cardis/base/random.h"
 #include "replication/errors.h"
@@ -12,6 +13,17 @@ namespace {
 /// Well below the amount at which executors start to pause for a snapshot.
 constexpr std::size_t kTolerableSnapshotBacklog = 8 * 1024 * 1024;
 constexpr Millis kOutboxPollInterval = 5;
+/// For how long, in all, one snapshot waits for its replica while it could run ahead.
+constexpr Millis kOutboxPatience = 1000;
+
+/// The spool leaves room for a save, and for the log to grow meanwhile.
+Spool make_spool(const engine::Instance& instance) {
+  constexpr std::uint64_t kRoomForTheLog = 64 << 20;
+  const auto settings = instance.config.current();
+  return {settings->dir,
+          {.disk_to_spare = instance.keyspace.memory_usage() + kRoomForTheLog,
+           .memory = settings->replica_output_limit}};
+}
 
 }  // namespace
 
@@ -19,47 +31,39 @@ SnapshotOutbox::SnapshotOutbox(engine::Instance& instance, ReplicaConnection& co
                                bool uses_end_mark)
     : instance_(instance),
       connection_(connection),
-      most_held_(instance.config.current()->replica_output_limit),
-      end_mark_(uses_end_mark ? random_hex(kEndMarkSize) : "") {
-  if (uses_end_mark) hold(std::format("{}{}\r\n", kEndMarkPrefix, end_mark_));
-}
+      end_mark_(uses_end_mark ? random_hex(kEndMarkSize) : ""),
+      header_(uses_end_mark ? std::format("{}{}\r\n", kEndMarkPrefix, end_mark_) : ""),
+      spool_(make_spool(instance)) {}
 
 void SnapshotOutbox::write(std::string_view bytes, FunctionRef<void()> check) {
   if (end_mark_.empty()) {
-    if (held_bytes_ + bytes.size() <= most_held_) return hold(bytes);
-    throw Refusal("ERR a snapshot above replica-output-limit needs REPLCONF capa eof");
+    if (spool_.push(bytes)) return;
+    throw Refusal("ERR there is no room to hold the snapshot, so it needs REPLCONF capa eof");
   }
+  connection_.send(std::exchange(header_, {}));
   while (!bytes.empty()) {
     check();
-    const bool may_run_ahead = instance_.keyspace.snapshot_backlog() > kTolerableSnapshotBacklog &&
-                               held_bytes_ + bytes.size() <= most_held_;
-    const bool moved = send_some(bytes, may_run_ahead ? 0 : kOutboxPollInterval);
-    if (!moved && may_run_ahead) return hold(bytes);
+    if (send_some(bytes, 0)) continue;
+    const bool is_pressed = waited_ >= kOutboxPatience ||
+                            instance_.keyspace.snapshot_backlog() > kTolerableSnapshotBacklog;
+    if (is_pressed && spool_.push(bytes)) return;
+    const Millis began = steady_now();
+    send_some(bytes, kOutboxPollInterval);
+    waited_ += steady_now() - began;
   }
 }
 
-void SnapshotOutbox::finish() {
-  if (end_mark_.empty()) connection_.send(std::format("${}\r\n", held_bytes_));
-  for (; !held_.empty(); held_.pop_front()) connection_.send(held_.front().view());
+void SnapshotOutbox::finish(FunctionRef<void()> check) {
+  if (end_mark_.empty()) connection_.send(std::format("${}\r\n", spool_.size()));
+  for (std::string_view nothing; spool_.size() > 0; check()) send_some(nothing, kKeepaliveInterval);
   connection_.send(end_mark_);
 }
 
-void SnapshotOutbox::hold(std::string_view bytes) {
-  held_.emplace_back().append(bytes);
-  held_bytes_ += bytes.size();
-}
-
-/// Sends some of what is held or, if nothing is, takes some from `bytes`. Returns whether any went.
+/// Sends some of the spool or, if that is empty, takes some from `bytes`. Returns whether any went.
 bool SnapshotOutbox::send_some(std::string_view& bytes, Millis patience) {
-  const std::size_t size =
-      connection_.send_some(held_.empty() ? bytes : held_.front().view(), patience);
-  if (held_.empty()) {
-    bytes.remove_prefix(size);
-  } else {
-    held_.front().consume(size);
-    held_bytes_ -= size;
-    if (held_.front().empty()) held_.pop_front();
-  }
+  const bool is_direct = spool_.size() == 0;
+  const std::size_t size = connection_.send_some(is_direct ? bytes : spool_.front(), patience);
+  is_direct ? bytes.remove_prefix(size) : spool_.consume(size);
   return size > 0;
 }
 

@@ -50,6 +50,19 @@ TEST_F(LocalFiles, ListsRenamesAndRemoves) {
   EXPECT_TRUE(files_.list(path_).empty());
 }
 
+TEST_F(LocalFiles, ALinkOutlastsTheFirstNameAndKeepsItsDirectory) {
+  const std::string folder = directory_.path() + "/c";
+  files_.create(path_)->write(0, "hello");
+  files_.make_directory(folder);
+  ASSERT_TRUE(files_.link(path_, folder + "/b"));
+  files_.remove(path_);
+  files_.remove_directory(folder);
+  EXPECT_EQ(files_.map(folder + "/b")->bytes(), "hello");
+  files_.remove(folder + "/b");
+  files_.remove_directory(folder);
+  EXPECT_TRUE(files_.list(directory_.path()).empty());
+}
+
 TEST_F(LocalFiles, AnErrorNamesThePath) {
   try {
     files_.map(path_);

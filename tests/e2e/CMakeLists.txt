@@ -1,3 +1,6 @@
-add_library(spare_pipe MODULE spare_pipe.cpp)
-target_compile_options(spare_pipe PRIVATE -fno-sanitize=all) # the sanitizer itself calls it
-set_target_properties(spare_pipe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Libraries that tests preload into a server.
+foreach(name IN ITEMS plain_file_system spare_pipe)
+  add_library(${name} MODULE ${name}.cpp)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all) # the sanitizer itself may call it
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()

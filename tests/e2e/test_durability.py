@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import ROOT, program
+from harness.programs import ROOT, program, server_program
+from harness.replication import follow
 from harness.resp import ReplyError
 from harness.server import ServerExitError, wait_until
 
@@ -95,8 +96,13 @@ def test_the_peers_checkers_accept_the_log(cardis, checker):
     assert "All AOF files and manifest are valid" in output
 
 
-def test_the_first_format_still_loads(launch, tmp_path):
-    server = launch(directory=shutil.copytree(ROOT / "tests/fixtures/data-v1", tmp_path / "data"))
+@pytest.mark.parametrize("fixture", ["data-v1", "data-v2"])
+def test_every_format_still_loads_and_can_be_added_to(launch, tmp_path, fixture):
+    directory = shutil.copytree(ROOT / "tests/fixtures" / fixture, tmp_path / "data")
+    server = launch(directory=directory)
+    server.call("SET", "added", 4)
+    server.kill()
+    assert server.start().call("GET", "added") == b"4"
     assert server.call("MGET", "saved", "rewritten", "logged") == [b"1", b"2", b"3"]
     assert server.call("PFCOUNT", "uv") == 3
 
@@ -147,6 +153,88 @@ def test_damage_is_reported_and_salvaged_and_the_original_kept(launch, cardis, t
     assert check(cardis.directory, "--salvage-to", tmp_path / "new").returncode == 0
     assert files_in(cardis.directory) == damaged
     assert sorted(launch(directory=tmp_path / "new").call("KEYS", "*")) == [b"first", b"third"]
+
+
+def test_a_log_that_a_copy_cut_short_is_refused_and_the_snapshot_salvaged(launch, cardis, tmp_path):
+    with cardis.connect() as connection:
+        connection.pipeline(["SET", number, 1] for number in range(2000))
+    cardis.stop()
+    (increment,) = cardis.directory.glob("appendonlydir/*.incr.aof")
+    os.truncate(increment, 200)
+    with pytest.raises(ServerExitError, match=rf"{increment.name}.*cut short"):
+        cardis.start()
+    assert check(cardis.directory).returncode == 1
+    assert "dump.rdb" in check(cardis.directory, "--salvage-to", tmp_path / "new").stdout
+    assert launch(directory=tmp_path / "new").call("DBSIZE") == 2000
+
+
+def pipe_discarded_commands(server):
+    kept = server.directory / "appendonlydir/appendonly.aof.discarded"
+    assert str(kept) in server.log
+    commands = subprocess.check_output([program("cardis-check"), "--print-commands", kept])
+    pipe = [program("redis-cli"), "-p", str(server.port), "--pipe"]
+    subprocess.run(pipe, input=commands, check=True, capture_output=True, timeout=60)
+
+
+def test_a_hole_from_a_power_cut_needs_no_salvage(launch):
+    server = launch(appendfsync="no")
+    server.call("SET", "before", 1)
+    server.call("SET", "holed", "x" * 10_000)
+    server.call("SET", "after", 1)
+    server.kill()
+    (increment,) = server.directory.glob("appendonlydir/*.incr.aof")
+    with increment.open("r+b") as file:
+        file.seek(4096)
+        file.write(bytes(4096))
+    assert check(server.directory).returncode == 0
+    assert server.start().call("KEYS", "*") == [b"before"]
+    pipe_discarded_commands(server)
+    assert sorted(server.call("KEYS", "*")) == [b"after", b"before"]
+
+
+def test_what_redis_appended_to_a_torn_frame_can_be_got_back(launch, cardis):
+    cardis.call("SET", "torn", "x" * 10_000)
+    cardis.kill()
+    (increment,) = cardis.directory.glob("appendonlydir/*.incr.aof")
+    os.truncate(increment, 5000)
+    redis = launch("debian", cardis.directory, appendonly="yes", save="")
+    redis.call("SET", "from redis", 1)
+    redis.stop()
+    pipe_discarded_commands(cardis.start())
+    assert cardis.call("KEYS", "*") == [b"from redis"]
+
+
+@pytest.mark.parametrize("writer", ["this version", "the first version"])
+def test_commands_that_failed_half_way_replay(launch, tmp_path, writer):
+    pipeline = [
+        ["PFADD", "sketch"],
+        ["SETRANGE", "sketch", 16, b"\x70\x00"],
+        ["PFADD", "sketch", "", "a"],
+        ["BF.RESERVE", "filter", 0.001, 2, "NONSCALING"],
+        ["BF.MADD", "filter", "a", "b", "c", "d"],
+    ]
+    server = launch()
+    with server.connect() as connection:
+        replies = [connection.read() for _ in range(connection.send(pipeline))]
+    assert [reply.marker for reply in (replies[2], replies[4].value[-1])] == ["-", "-"]
+    expected = server.call("DEBUG", "DIGEST")
+    server.stop()
+    if writer == "the first version":
+        fixture = ROOT / "tests/fixtures/data-v1-failed-writes"
+        server.directory = shutil.copytree(fixture, tmp_path / "data")
+    assert server.start().call("DEBUG", "DIGEST") == expected
+
+
+def test_a_file_system_without_directory_syncs_reservations_or_links(launch, cardis):
+    library = server_program("cardis").with_name("libplain_file_system.so")
+    sanitizer = f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
+    assert library.exists()
+    server = launch(wrapper=["env", f"LD_PRELOAD={library}", sanitizer])
+    server.call("SET", "a", 1)
+    assert server.restart().call("GET", "a") == b"1"
+    follow(server, cardis)
+    wait_until(lambda: "Rewrote the log" in server.log)
+    assert launch(directory=server.directory / "replaced-1").call("GET", "a") == b"1"
 
 
 def test_sigterm_is_refused_while_data_would_be_lost(launch):

@@ -1,7 +1,12 @@
 """Replication between Cardis and Redis or Valkey, in both directions."""
 
+import re
+import subprocess
+import textwrap
+
 import pytest
 
+from harness.programs import ROOT, program
 from harness.replication import (
     SHARED_WRITES,
     catch_up,
@@ -11,7 +16,7 @@ from harness.replication import (
     promote,
     writing,
 )
-from harness.server import wait_until
+from harness.server import PATIENCE, free_port, wait_until
 
 FOREIGN_WRITES = [
     "HSET o{0} field {2}",
@@ -69,6 +74,33 @@ def test_migrate_under_load_and_go_back(peer, cardis, diskless):
     cardis.kill()
     assert contents(cardis.start()) == expected
     hand_over(cardis, peer)
+
+
+def test_the_guides_check_tells_when_a_cluster_node_has_been_copied(launch, peer, cardis):
+    """A cluster node sends PUBLISH over its bus, so a message and WAIT would confirm nothing."""
+    source = launch(
+        peer.kind, cluster_enabled="yes", cluster_port=free_port(), repl_diskless_sync_delay=0
+    )
+    source.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+    wait_until(lambda: b"cluster_state:ok" in source.call("CLUSTER", "INFO"))
+    follow(cardis, source)
+    cardis.call("REPLICAOF", "127.0.0.1", free_port())
+    with source.connect() as connection:
+        connection.pipeline(["SET", number, 1] for number in range(302))
+
+    guide = (ROOT / "docs/migration.md").read_text()
+    step = textwrap.dedent(re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)[1])
+    step = step.replace("-h old", f"-p {source.port}").replace("-h new", f"-p {cardis.port}")
+    step = step.replace("redis-cli", str(program("redis-cli")))
+    with subprocess.Popen(["bash", "-ec", step], stdout=subprocess.DEVNULL) as shell:
+        try:
+            with pytest.raises(subprocess.TimeoutExpired):
+                shell.wait(0.5)
+            cardis.call("REPLICAOF", "127.0.0.1", source.port)
+            assert shell.wait(PATIENCE) == 0
+        finally:
+            shell.kill()
+    assert cardis.call("DBSIZE") == 302
 
 
 def test_the_old_primary_follows_the_promoted_one_without_a_copy(peer, cardis):

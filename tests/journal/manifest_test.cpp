@@ -11,7 +11,10 @@ Manifest sample_manifest() {
   return {.base = Manifest::Part{"my \"log\".2.base.rdb", 2},
           .increments = {{"a.2.incr.aof", 2}, {"a.3.incr.aof", 3}},
           .covers = {1, 0xfedcba9876543210},
-          .replaced_by = 7};
+          .replaced_by = 7,
+          .synced = Manifest::Extent{3, 900},
+          .saved = Manifest::Extent{2, 75},
+          .stream = StreamPosition{"0a1b", 1234, 5}};
 }
 
 TEST(Manifest, ReadsBackWhatItWrites) {

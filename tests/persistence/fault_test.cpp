@@ -12,7 +12,8 @@ struct Scenario {
   std::string name;
   Files (*files)();
   config::Settings settings;
-  /// What follows start-up: s saves, r rewrites, and o turns the log off.
+  /// What follows start-up: s saves, r rewrites, o turns the log off, and k rewrites and keeps the
+  /// old files, as after a full sync.
   std::string_view actions;
 };
 
@@ -39,7 +40,11 @@ class FaultRun {
   using Images = std::map<Files, Promise>;
 
   FaultRun(const Scenario& scenario, const Files& files, Images& images)
-      : scenario_(scenario), node_(scenario.settings), disk_(files), images_(images) {}
+      : scenario_(scenario),
+        initial_(files),
+        node_(scenario.settings),
+        disk_(files),
+        images_(images) {}
 
   /// Returns whether there was such a step to fail.
   bool fail_at(int failing_step, int failing_steps) {
@@ -48,7 +53,7 @@ class FaultRun {
     disk_.set_hook([=, this](std::string_view step, const std::string& path) {
       photograph();
       const bool journal_is_busy = path.ends_with(".incr.aof") && step != "create";
-      if (saver_ && !journal_is_busy) write();
+      if (saver_ && !journal_is_busy && !has_torn_tail()) write();
       const int since = steps_++ - failing_step;
       if (since < 0 || since >= failing_steps) return 0;
       sync_has_failed_ |= step == "sync" && journal_is_busy;
@@ -80,7 +85,11 @@ class FaultRun {
     write();
     const int before = acknowledged_;
     if (action == 'o') return saver_->stop_logging();
-    action == 's' ? saver_->save([] {}) : saver_->rewrite();
+    if (action == 'k') {
+      saver_->stop_logging();
+      saver_->note_replacement(1);
+    }
+    action == 's' ? saver_->save() : saver_->rewrite();
     promised_ = std::max(promised_, before);
   }
 
@@ -92,6 +101,15 @@ class FaultRun {
       acknowledged_ = written_;
     }
     if (saver_->logging()) promised_ = acknowledged_;
+  }
+
+  /// While it does, a write would wait for the very step that the hook has interrupted.
+  bool has_torn_tail() const {
+    const Files now = disk_.files();
+    return std::ranges::any_of(initial_, [&](const auto& file) {
+      const auto& [path, bytes] = file;
+      return path.ends_with(".incr.aof") && now.contains(path) && now.at(path) == bytes;
+    });
   }
 
   void photograph() {
@@ -106,13 +124,17 @@ class FaultRun {
   /// Once the disk works, so does everything, and nothing is left lying about.
   void expect_full_recovery() {
     saver_->rewrite();
-    saver_->save([] {});
+    saver_->save();
     EXPECT_EQ(node_.run("INCR n"), std::to_string(written_ + 1));
     EXPECT_EQ(StillNode(disk_.after_power_cut()).digest(), node_.digest());
-    EXPECT_THAT(disk_.files(), ::testing::SizeIs(4));
+    Files files = disk_.files();
+    files.erase(kLog + ".discarded");
+    std::erase_if(files, [](const auto& file) { return file.first.starts_with("d/replaced-"); });
+    EXPECT_THAT(files, ::testing::SizeIs(4));
   }
 
   const Scenario& scenario_;
+  const Files& initial_;
   BareNode node_;
   SimulatedDisk disk_;
   std::optional<Saver> saver_;
@@ -167,7 +189,8 @@ INSTANTIATE_TEST_SUITE_P(
                       Scenario{"AdoptLoneLog", with_lone_log, logged_settings(), ""},
                       Scenario{"SaveOverLog", with_log, unlogged_settings(), "s"},
                       Scenario{"TurnLogOn", with_snapshot, unlogged_settings(), "sr"},
-                      Scenario{"TurnLogOffAndOn", with_log, logged_settings(), "or"}),
+                      Scenario{"TurnLogOffAndOn", with_log, logged_settings(), "or"},
+                      Scenario{"KeepReplacedData", with_log, logged_settings(), "k"}),
     ::testing::PrintToStringParamName());
 
 }  // namespace

@@ -127,7 +127,7 @@ inline std::string bare_log(std::initializer_list<std::string_view> lines) {
 inline std::string snapshot_after(std::initializer_list<std::string_view> lines) {
   StillNode node({}, unlogged_settings());
   for (const std::string_view line : lines) node.run(line);
-  node.keeper.save([] {});
+  node.keeper.save();
   return node.disk.files()[kDump];
 }
 

@@ -46,6 +46,21 @@ TEST(ConcurrentPersistence, ASaveRuleNeedsBothItsTimeAndItsChanges) {
   EXPECT_EQ(restarted(node), node.digest());
 }
 
+TEST(ConcurrentPersistence, SavesGoOnWhenTheClockStepsBack) {
+  config::Settings settings = unlogged_settings();
+  settings.save = {{10, 1}};
+  Node node({}, settings);
+  node.clock.set(node.clock.now() - 86'400'000);
+  node.run("SET a 1");
+  node.disk.fail("write");
+  node.clock.advance(10'000);
+  ASSERT_TRUE(eventually([&] { return node.keeper.status().saves.consecutive_failures == 1; }));
+  node.disk.heal();
+  node.clock.set(node.clock.now() - 86'400'000);
+  node.clock.advance(1000);
+  EXPECT_TRUE(eventually([&] { return node.keeper.status().saves.successes == 1; }));
+}
+
 TEST(ConcurrentPersistence, TheLogFollowsTheDataAsItChurnsAndShrinks) {
   config::Settings settings = logged_settings();
   settings.auto_aof_rewrite_min_size = 100'000;
@@ -142,6 +157,39 @@ TEST(ConcurrentPersistence, ReplacedDataIsOnDiskWholeOrNotAtAll) {
   EXPECT_EQ(node.run("SET a 1"), "OK");
   EXPECT_EQ(node.run("DBSIZE"), "3");
   EXPECT_EQ(restarted(node), node.digest());
+}
+
+TEST(ConcurrentPersistence, ReplacedDataIsKeptUntilDataOfAboutItsSizeIsReplaced) {
+  Node node;
+  std::uint64_t syncs = 0;
+  const auto sync_to = [&](const std::string& key, std::size_t size) {
+    BareNode loaded;
+    if (size > 0) loaded.client.call({"SET", key, noise(size)});
+    node.keeper.replace_data(loaded.instance.keyspace, [] {});
+    ASSERT_TRUE(rewrites_reach(node, ++syncs));
+  };
+  const auto kept_keys = [&] {
+    std::map<char, Files> copies;
+    constexpr std::string_view kPrefix = "d/replaced-";
+    for (const auto& [path, bytes] : node.disk.files()) {
+      if (path.starts_with(kPrefix))
+        copies[path[kPrefix.size()]]["d" + path.substr(kPrefix.size() + 1)] = bytes;
+    }
+    std::vector<std::string> keys;
+    for (const auto& [slot, files] : copies) {
+      for (const auto& [key, value] : StillNode(files).digest()) keys.push_back(key.substr(1));
+    }
+    return keys;
+  };
+  node.client.call({"SET", "precious", noise(100'000)});
+  sync_to("", 0);
+  sync_to("small", 10);
+  EXPECT_THAT(kept_keys(), ::testing::ElementsAre("precious"));
+  sync_to("also small", 10);
+  sync_to("large", 100'000);
+  EXPECT_THAT(kept_keys(), ::testing::ElementsAre("precious", "also small"));
+  sync_to("", 0);
+  EXPECT_THAT(kept_keys(), ::testing::ElementsAre("large"));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ const std::string kIncrement = kLog + ".2.incr.aof";
 Files sample_directory() {
   StillNode node;
   node.run("SET a 1");
-  node.keeper.save([] {});
+  node.keeper.save();
   node.run("SET b 2");
   node.keeper.rewrite();
   for (const char* line : {"SET c 3", "SET d 4", "SET e 5"}) node.run(line);
@@ -58,7 +58,7 @@ TEST(Recovery, LoadsTheLogWhateverAppendonlySays) {
 TEST(Recovery, ASaveWithTheLogOffReplacesTheLog) {
   StillNode node(sample_directory(), unlogged_settings());
   node.run("SET f 6");
-  node.keeper.save([] {});
+  node.keeper.save();
   EXPECT_EQ(node.disk.files().size(), 1U);
   EXPECT_EQ(keys_in(node.disk.files()), "abcdef");
 }
@@ -79,6 +79,104 @@ TEST(Recovery, DropsATornTailAndAppendsAfterIt) {
   StillNode node(files);
   node.run("SET f 6");
   EXPECT_EQ(keys_in(node.disk.files()), "abcdf");
+}
+
+TEST(Recovery, KeepsTheLastTornTailThatIsNotBlank) {
+  Files files = sample_directory();
+  const std::size_t last_frame = files[kIncrement].rfind("#F");
+  files[kIncrement].pop_back();
+  const std::string tail = files[kIncrement].substr(last_frame);
+  for (const config::Settings& settings : {logged_settings(), unlogged_settings()}) {
+    Files after = StillNode(files, settings).disk.after_power_cut();
+    EXPECT_EQ(after[kLog + ".discarded"], tail);
+    after[kIncrement].append(100, '\0');
+    EXPECT_EQ(StillNode(after, settings).disk.files()[kLog + ".discarded"], tail);
+  }
+}
+
+TEST(Recovery, OnAFullDiskATornTailStaysUntilItCanBeKept) {
+  Files files = sample_directory();
+  files[kIncrement].pop_back();
+  BareNode node;
+  SimulatedDisk disk(files);
+  disk.fail("write", ".discarded", ENOSPC);
+  Saver saver(node.instance, disk);
+  EXPECT_EQ(node.run("GET d"), "\"4\"");
+  EXPECT_THAT(node.run("SET f 6"), StartsWith("-MISCONF"));
+  EXPECT_THROW(saver.rewrite(), std::system_error);
+  EXPECT_EQ(disk.files(), files);
+
+  disk.heal();
+  node.instance.journal.retry();
+  EXPECT_EQ(node.run("SET f 6"), "OK");
+  EXPECT_EQ(keys_in(disk.files()), "abcdf");
+  EXPECT_THAT(disk.files()[kLog + ".discarded"], HasSubstr("\r\ne\r\n"));
+}
+
+TEST(Recovery, ALogShorterThanAtTheLastSaveOrCleanStopIsDamage) {
+  for (const bool saves : {true, false}) {
+    StillNode node(sample_directory());
+    saves ? node.keeper.save() : node.keeper.record_stop(std::nullopt);
+    const Files intact = node.disk.files();
+    const std::size_t full_size = intact.at(kIncrement).size();
+    for (std::size_t size = 0; size < full_size; size += 7) {
+      Files files = intact;
+      files[kIncrement].resize(size);
+      ASSERT_THAT(refusal(files), HasSubstr("cut short")) << size;
+      files[kIncrement].resize(full_size);
+      ASSERT_THAT(refusal(files), HasSubstr("cut short")) << size;
+    }
+  }
+}
+
+TEST(Recovery, AHoleInTheUnsyncedEndIsATornTail) {
+  StillNode node(sample_directory());
+  node.client.call({"SET", "f", noise(2000)});
+  node.run("SET g 7");
+  Files files = node.disk.files();
+  files[kIncrement].replace(1024, 512, 512, '\0');
+  Files after = StillNode(files).disk.files();
+  EXPECT_EQ(keys_in(after), "abcde");
+  EXPECT_EQ(after[kIncrement] + after[kLog + ".discarded"], files[kIncrement]);
+}
+
+TEST(Recovery, ANewIncrementMayReachTheDiskBeforeTheEndOfTheOldOneUntilItIsSynced) {
+  StillNode node(sample_directory());
+  const std::size_t synced = node.disk.files()[kIncrement].size();
+  node.run("SET f 6");
+  node.disk.fail("sync", ".base.rdb");
+  EXPECT_THROW(node.keeper.rewrite(), std::system_error);
+  node.run("SET g 7");
+  const auto cut_to = [&](std::size_t size) {
+    Files files = node.disk.files();
+    files[kIncrement].resize(size);
+    return files;
+  };
+  for (const std::size_t size : {synced, synced + 10}) {
+    StillNode restarted(cut_to(size));
+    restarted.run("SET h 8");
+    EXPECT_EQ(keys_in(restarted.disk.files()), "abcdeh");
+    EXPECT_THAT(restarted.disk.files()[kLog + ".discarded"], HasSubstr("\r\ng\r\n"));
+  }
+  node.instance.journal.sync();
+  node.run("SET h 8");
+  EXPECT_THAT(refusal(cut_to(synced)), HasSubstr("Nothing was changed"));
+}
+
+TEST(Recovery, APlaceInReplicationHoldsOnlyWhileTheLogIsUnchanged) {
+  const journal::StreamPosition position{"id", 100, 1};
+  StillNode node(sample_directory());
+  node.keeper.record_stop(position);
+  Files files = node.disk.files();
+  StillNode restarted(files);
+  EXPECT_EQ(restarted.keeper.loaded_position(), position);
+
+  restarted.run("SET f 6");
+  EXPECT_EQ(StillNode(restarted.disk.files()).keeper.loaded_position(), std::nullopt);
+  restarted.keeper.save();
+  EXPECT_EQ(StillNode(restarted.disk.files()).keeper.loaded_position(), std::nullopt);
+  files[kIncrement] += bare_log({"SET z 1"});
+  EXPECT_EQ(StillNode(files).keeper.loaded_position(), std::nullopt);
 }
 
 TEST(Recovery, DamageToAnyByteOfTheLogStopsStartUp) {
@@ -155,7 +253,7 @@ TEST(Recovery, ThePreviousSnapshotIsNotIgnoredWhenItIsPutBack) {
   const std::string backup = node.disk.files()[kDump];
   const auto restore_after = [&](std::string_view mishap) {
     node.run(mishap);
-    node.keeper.save([] {});
+    node.keeper.save();
     Files files = node.disk.files();
     files[kDump] = backup;
     return files;
@@ -202,7 +300,7 @@ TEST(Recovery, TheTimesOfCopiedFilesDoNotDecideBetweenRedissSnapshotAndItsLog) {
 TEST(Recovery, ASnapshotPutThereWhileRunningIsNotOverwritten) {
   StillNode node(sample_directory());
   node.disk.create(kDump)->write(0, snapshot_after({"SET z 1"}));
-  node.keeper.save([] {});
+  node.keeper.save();
   EXPECT_EQ(keys_in(kept_copy(node.disk.files())), "z");
 }
 
@@ -300,6 +398,21 @@ TEST(Salvage, LosesOnlyWhatIsDamaged) {
   EXPECT_EQ(salvaged_keys(files), "ce");
 }
 
+TEST(Salvage, TakesTheNewerOfTheSnapshotAndALogThatIsCutShort) {
+  StillNode node(sample_directory());
+  node.keeper.save();
+  node.run("SET f 6");
+  node.run("SET g 7");
+  node.keeper.record_stop(std::nullopt);
+  Files files = node.disk.files();
+  files[kIncrement].pop_back();
+  EXPECT_EQ(salvaged_keys(files), "abcdef");
+  files[kIncrement].resize(100);
+  EXPECT_EQ(salvaged_keys(files), "abcde");
+  files.erase(kIncrement);
+  EXPECT_EQ(salvaged_keys(files), "abcde");
+}
+
 TEST(Salvage, KeepsTheKeysOfASnapshotUpToTheDamage) {
   const std::string snapshot = snapshot_after({"SET a 1", "SELECT 1", "SET b 2222"});
   EXPECT_EQ(salvaged_keys({{kDump, snapshot.substr(0, snapshot.size() - 10)}}), "a");
@@ -314,7 +427,7 @@ TEST(Salvage, RefusesADestinationThatHoldsFiles) {
 TEST(Check, FindsDamageInASnapshotThatStartUpDoesNotRead) {
   StillNode node;
   node.client.call({"SET", "a", noise(10'000)});
-  node.keeper.save([] {});
+  node.keeper.save();
   Files files = node.disk.files();
   const auto check = [&] {
     BareNode checker;

@@ -142,5 +142,26 @@ TEST(ConcurrentReplication, ASnapshotIsAcknowledgedOnlyOnceItIsOnDisk) {
   EXPECT_EQ(StillNode(replica.disk.files()).digest(), primary.digest());
 }
 
+TEST(ConcurrentReplication, AReplicasLagGoesByElapsedTimeAndNotByTheWallClock) {
+  constexpr Millis kDay = 86'400'000;
+  LinkedNode primary;
+  LinkedNode replica;
+  replica.follow(primary);
+  ASSERT_TRUE(eventually([&] { return primary.instance.good_replicas == 1; }));
+  // The replica stops acknowledging, as it waits for the stripe that the write needs.
+  store::Transactor freeze(replica.instance.keyspace);
+  freeze.declare_all();
+  freeze.begin(0, store::Mode::kNeverExpire);
+  primary.run("SET a 1");
+
+  primary.clock.set(primary.clock.now() + kDay);
+  EXPECT_THAT(primary.run("INFO replication"), HasSubstr("lag=0"));
+  primary.clock.set(primary.clock.now() - 2 * kDay);
+  EXPECT_TRUE(eventually([&] {
+    primary.clock.advance(100);
+    return primary.instance.good_replicas == 0;
+  }));
+}
+
 }  // namespace
 }  // namespace cardis::persistence

@@ -109,6 +109,13 @@ class SimulatedDisk final : public FileSystem {
     step("rename", to);
     change({from, to, node(from)});
   }
+  bool link(const std::string& from, const std::string& to) override {
+    const std::lock_guard lock(mutex_);
+    step("link", to);
+    raise(names_.contains(to) ? EEXIST : 0, "link", to);
+    change({.to = to, .node = node(from)});
+    return true;
+  }
   void remove(const std::string& path) override {
     const std::lock_guard lock(mutex_);
     if (!names_.contains(path)) return;
@@ -118,6 +125,10 @@ class SimulatedDisk final : public FileSystem {
   void make_directory(const std::string& path) override {
     const std::lock_guard lock(mutex_);
     step("make_directory", path);
+  }
+  void remove_directory(const std::string& path) override {
+    const std::lock_guard lock(mutex_);
+    step("remove_directory", path);
   }
   void sync_directory(const std::string& path) override {
     const std::lock_guard lock(mutex_);

@@ -23,7 +23,7 @@ class File {
   virtual void sync() = 0;
   /// Starts writing a range to the disk without waiting, so that a later sync() has little to do.
   virtual void start_sync(std::uint64_t offset, std::uint64_t length) = 0;
-  /// Sets disk room aside for a range, without changing the file's size.
+  /// Sets disk room aside for a range, without changing the file's size, if the file system can.
   virtual void reserve(std::uint64_t offset, std::uint64_t length) = 0;
   /// Sets the size, and gives back any room reserved beyond it.
   virtual void truncate(std::uint64_t size) = 0;
@@ -65,10 +65,15 @@ class FileSystem {
   /// Atomically replaces `to`. Like every change to a directory, it survives a power cut only
   /// after sync_directory().
   virtual void rename(const std::string& from, const std::string& to) = 0;
+  /// Gives a file a second name, which must be free. Returns false if this file system cannot.
+  virtual bool link(const std::string& from, const std::string& to) = 0;
   /// Does nothing if there is no such file.
   virtual void remove(const std::string& path) = 0;
   /// Does nothing if the directory exists.
   virtual void make_directory(const std::string& path) = 0;
+  /// Does nothing unless there is such a directory and it is empty.
+  virtual void remove_directory(const std::string& path) = 0;
+  /// Does nothing on a file system that cannot.
   virtual void sync_directory(const std::string& path) = 0;
 
   /// Claims `name` within `directory`, and writes nothing. Returns null if it is claimed already.

@@ -37,6 +37,8 @@ class LogDirectory {
   const std::optional<Manifest>& manifest() const { return manifest_; }
   const std::string& path() const { return path_; }
   std::string manifest_path() const { return path_ + "/" + stem_ + ".manifest"; }
+  /// Where the last torn tail is kept.
+  std::string discarded_path() const { return path_ + "/" + stem_ + ".discarded"; }
   std::string path_of(const Manifest::Part& part) const;
 
   // Names that follow all those in use.

@@ -16,14 +16,16 @@ namespace cardis::journal {
 class LogFile {
  public:
   /// Continues `file` after its first `size` bytes. `previous_size` is that of the last increment
-  /// before it that is not empty.
+  /// before it that is not empty. All those bytes must have been synced.
   explicit LogFile(std::unique_ptr<File> file, std::uint64_t size = 0,
                    std::uint64_t previous_size = 0);
 
   std::uint64_t size() const { return size_.load(std::memory_order_acquire); }
+  /// How many of those bytes would survive a power cut.
+  std::uint64_t synced() const { return synced_.load(std::memory_order_relaxed); }
 
   /// Records that this file takes over from `previous`.
-  void follow(const LogFile& previous) { previous_size_ = previous.size(); }
+  void follow(const LogFile& previous);
   /// Writes the opening mark, if the file is empty.
   void begin();
   /// Fills in the mark for which `frame` starts with room, and writes the frame. After a failure,
@@ -51,10 +53,11 @@ class LogFile {
   std::unique_ptr<File> file_;
   std::atomic<std::uint64_t> size_;
   std::uint64_t previous_size_;
+  std::uint64_t previous_synced_;
   std::uint64_t reserved_ = 0;
 
   std::mutex sync_mutex_;  ///< The kernel reports a failure to only one of two concurrent syncs.
-  std::uint64_t synced_ = 0;
+  std::atomic<std::uint64_t> synced_;
 
   std::once_flag distrusted_;
   std::atomic<bool> trusted_{true};

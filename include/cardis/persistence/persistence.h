@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
@@ -16,6 +17,7 @@
 #include "cardis/config/config.h"
 #include "cardis/engine/instance.h"
 #include "cardis/persistence/snapshots.h"
+#include "cardis/persistence/stream_source.h"
 #include "cardis/persistence/write_hold.h"
 
 namespace cardis::persistence {
@@ -50,9 +52,14 @@ class Persistence {
   /// Throws if the running snapshot must give way. A `write` hook calls it while it waits.
   void check_interruption() const;
 
+  /// Where the data that start-up loaded stood in replication, if that is certain.
+  const std::optional<journal::StreamPosition>& loaded_position() const;
+  /// From now on, saves and close() record what `source` says.
+  void record_positions_of(std::shared_ptr<StreamSource> source);
+
   /// Replaces all data with that of `loaded`, and waits only for that. `at_swap` runs with every
   /// stripe locked. A new log is then written in the background. Until it is complete, a restart
-  /// finds the old data, whole, and so clients may not write.
+  /// finds the old data, whole, and so clients may not write. The old data's files are kept.
   void replace_data(store::Keyspace& loaded, FunctionRef<void()> at_swap);
 
   enum class FinalSave { kIfConfigured, kAlways, kNever };
@@ -60,18 +67,21 @@ class Persistence {
   /// lose data and `force` is not set, it lets writes resume. `done` is told whether the server may
   /// stop, on the snapshot thread. Only one call is ever told that it may.
   void prepare_to_stop(FinalSave choice, bool force, std::function<void(bool may_stop)> done);
+  /// Whether prepare_to_stop() is at work, or has agreed.
+  bool is_stopping() const { return stopping_; }
   /// Once no more commands run, persists any that were under way during prepare_to_stop(). Returns
   /// false if data is being lost against the user's wish.
   bool close();
 
-  /// How saves, or rewrites, have fared.
+  /// How saves, or rewrites, have fared. Times are by Clock::monotonic(), except where noted.
   struct JobRecord {
     /// Running or queued.
     int pending = 0;
     Millis running_since = -1;
     std::uint64_t successes = 0;
-    /// Start-up counts as one.
+    /// By the wall clock, which may jump. Start-up counts as one.
     Millis last_success = 0;
+    Millis succeeded_at = 0;
     Millis last_duration = -1;
     std::uint64_t consecutive_failures = 0;
     Millis last_failure = 0;
@@ -111,6 +121,8 @@ class Persistence {
 
   void save_now(FunctionRef<void()> started);
   void rewrite_now();
+  void record_stop();
+  std::shared_ptr<StreamSource> stream_source() const;
   bool persist_for_exit();
   void update_hold();
   std::uint64_t changes() const;
@@ -118,6 +130,7 @@ class Persistence {
   engine::Instance& instance_;
   const std::unique_ptr<Saver> saver_;
   WriteHold hold_{instance_};
+  std::atomic<bool> stopping_ = false;
 
   // Only the snapshot thread uses these.
   std::optional<Exit> exit_;
@@ -134,6 +147,7 @@ class Persistence {
   JobRecord saves_;
   JobRecord rewrites_;
   std::uint64_t saved_changes_ = 0;
+  std::shared_ptr<StreamSource> stream_source_;
 
   config::Config::Subscription subscription_;
   std::jthread snapshot_thread_;

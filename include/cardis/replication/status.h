@@ -38,11 +38,11 @@ enum class LinkState : std::uint8_t {
   kStopped,
 };
 
-/// This server's link to its primary.
+/// This server's link to its primary. Times here and below are by Clock::monotonic().
 struct LinkStatus {
   config::Endpoint primary;
   LinkState state = LinkState::kWaiting;
-  /// Why the last attempt ended; empty while connected.
+  /// Why the link is down. While it is up, why its writes are not reaching the disk, if so.
   std::string error;
   Millis heard_at = 0;
   /// Unset until the link has been up.

@@ -17,7 +17,9 @@ void write_persistence(Call& call, InfoWriter& out) {
               : persistence->status();
   const auto seconds = [](Millis duration) { return duration < 0 ? -1 : duration / 1000; };
   const auto seconds_running = [&](const Persistence::JobRecord& record) {
-    return record.running_since < 0 ? -1 : seconds(call.txn.now() - record.running_since);
+    return record.running_since < 0
+               ? -1
+               : seconds(call.instance.clock.monotonic() - record.running_since);
   };
   const auto outcome = [&](const std::string& name, const std::string& failure) {
     out.field(name + "_status", failure.empty() ? "ok" : "err");

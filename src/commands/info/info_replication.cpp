@@ -11,7 +11,7 @@ namespace {
 using replication::LinkState;
 
 Millis seconds_since(const Call& call, Millis time) {
-  return std::max<Millis>(call.txn.now() - time, 0) / 1000;
+  return std::max<Millis>(call.instance.clock.monotonic() - time, 0) / 1000;
 }
 
 void write_link(Call& call, InfoWriter& out, const replication::LinkStatus& link,

@@ -1,4 +1,3 @@
-
 #include <iostream>
 #include <optional>
 #include <print>
@@ -7,6 +6,7 @@
 
 #include "cardis/commands/host.h"
 #include "cardis/config/command_line.h"
+#include "cardis/journal/fragment.h"
 #include "cardis/persistence/inspection.h"
 
 namespace {
@@ -15,16 +15,28 @@ using namespace cardis;
 
 constexpr std::string_view kUsage =
     R"(Usage: cardis-check [file.conf] [--name value ...] [--salvage-to NEW_DIR]
+       cardis-check --print-commands FILE
 
 Checks the snapshot and the log of a stopped server, and changes nothing. Give it that server's
 configuration file and options, or just --dir. It exits with 0 if all is well, and 1 if not.
 
-  --salvage-to NEW_DIR  Load all that can be read, passing over damage, and write it as a
-                        snapshot into NEW_DIR, which must be empty or missing.)";
+  --salvage-to NEW_DIR   Load all that can be read, passing over damage, and write it as a
+                         snapshot into NEW_DIR, which must be empty or missing.
+  --print-commands FILE  Print the whole commands in a discarded end of a log, for
+                         `redis-cli --pipe`.)";
 
 void print_line(std::string_view line) { std::println("{}", line); }
 
+void print_commands(const std::string& path) {
+  journal::extract_commands(local_file_system().map(path)->bytes(),
+                            [](std::string_view commands) { std::print("{}", commands); });
+}
+
 bool run(std::vector<const char*> words) {
+  if (words.size() > 1 && std::string_view(words[1]) == "--print-commands") {
+    if (words.size() != 3) throw std::runtime_error("--print-commands needs one file");
+    return print_commands(words[2]), true;
+  }
   std::optional<std::string> destination;
   for (auto word = words.begin(); word != words.end(); ++word) {
     const std::string_view name = *word;
