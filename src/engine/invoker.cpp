@@ -4,6 +4,7 @@
 
 #include "cardis/base/error.h"
 #include "cardis/engine/call.h"
+#include "cardis/rdb/dump.h"
 
 namespace cardis::engine {
 namespace {
@@ -67,17 +68,33 @@ void Invoker::call_timed(Session& session, const Command& command, Args args,
       command.handler(call);
     }
   } catch (const CommandError& error) {
-    fail(session, command, reply_start, error.what());
+    fail(call, reply_start, error.what());
   } catch (const InvalidInput& error) {
-    fail(session, command, reply_start, std::string("ERR ") + error.what());
+    fail(call, reply_start, std::string("ERR ") + error.what());
   }
 }
 
-void Invoker::fail(Session& session, const Command& command, std::size_t reply_start,
-                   std::string_view message) {
-  session.reply.take_back(reply_start);
-  (*workspace_.tally)[command.id, CommandStat::kFailed] += 1;
-  reply_error(session, message);
+void Invoker::fail(Call& call, std::size_t reply_start, std::string_view message) {
+  call.reply.take_back(reply_start);
+  (*workspace_.tally)[call.command.id, CommandStat::kFailed] += 1;
+  if (workspace_.txn.effects().changes > 0 && call.logging()) log_outcome(call);
+  reply_error(call.session, message);
+}
+
+/// A command that failed after it had changed something might not stop at the same point on replay.
+/// So the log gets what its keys came to instead.
+void Invoker::log_outcome(Call& call) {
+  workspace_.drop_substitutes();
+  call.txn.select(call.session.db);
+  call.command.keys.for_each(call.args.all(), [&](std::string_view key, KeyRole role) {
+    if (role == KeyRole::kRead && !call.command.has(kMayWrite)) return;
+    const store::Entry* entry = call.txn.peek(key);
+    if (entry == nullptr) return call.log_as({"DEL", key});
+    Buffer payload;
+    rdb::dump(payload, entry->value());
+    const std::string deadline = std::to_string(entry->has_deadline() ? entry->deadline() : 0);
+    call.log_as({"RESTORE", key, deadline, payload.view(), "REPLACE", "ABSTTL"});
+  });
 }
 
 void Invoker::reply_error(Session& session, std::string_view message) {

@@ -100,7 +100,8 @@ void Replayer::intercept(engine::Call& call) {
 }
 
 void Replayer::note_error(std::string_view message) {
-  // PFADD can change a damaged sketch before it meets the damage, as it did the first time.
+  // Logs from the first release hold the PFADDs that changed a damaged sketch before they met the
+  // damage, and those meet it again.
   if (fault_ || message.starts_with("INVALIDOBJ")) return;
   fault_ = {.cause = std::format("the command {} fails with {}", quote_command(running_),
                                  quote(message))};

@@ -1,3 +1,6 @@
+#include <ranges>
+#include <thread>
+
 #include "support/command_test.h"
 
 namespace cardis::testing {
@@ -150,6 +153,38 @@ TEST_F(Executor, EvictsIdleKeysAndLogsThat) {
   TestInstance copy;
   TestClient(copy.instance, Origin::kReplay).feed(server.take_log());
   EXPECT_EQ(copy.instance.keyspace.count(0).keys, key_count());
+}
+
+TEST_F(Executor, LogsWhatTheKeysCameToIfACommandFailsAfterAChange) {
+  std::vector<std::string> words{"BF.INSERT", "f", "CAPACITY", "1", "EXPANSION", "32768", "ITEMS"};
+  words.append_range(std::views::repeat(std::string("x"), 40'000));
+  run("CONFIG SET maxmemory 1000000");
+  ASSERT_TRUE(call(words).starts_with("-OOM"));
+  ASSERT_EQ(run("EXISTS f"), "1") << "the filter was made before it was found too small";
+
+  TestInstance copy;
+  TestClient replay(copy.instance, Origin::kReplay);
+  replay.feed(server.take_log());
+  EXPECT_EQ(replay.run("DEBUG DIGEST"), run("DEBUG DIGEST"));
+}
+
+TEST_F(Executor, ReadsTheTimeOnceItHasTheLocks) {
+  const auto ttl_after_a_wait = [&] {
+    store::Transactor holder(server.instance.keyspace);
+    holder.declare("k");
+    holder.begin(0);
+    client.session.status.active_at = 0;
+    std::jthread writer([&] { run("SET k v PX 60"); });
+    while (client.session.status.active_at == 0) std::this_thread::yield();
+    server.clock.advance(1000);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    holder.release();
+    writer.join();
+    return run("PTTL k");
+  };
+  // A try proves nothing if the writer comes to the lock only after it is free.
+  EXPECT_TRUE(std::ranges::any_of(std::views::iota(0, 20),
+                                  [&](int) { return ttl_after_a_wait() == "60"; }));
 }
 
 TEST_F(Executor, EvictsInStepsWhenTheLimitFallsFar) {

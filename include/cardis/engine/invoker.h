@@ -23,8 +23,8 @@ class Invoker {
   void call_handler(Session& session, const Command& command, Args args);
   void call_timed(Session& session, const Command& command, Args args,
                   std::uint64_t calls_represented);
-  void fail(Session& session, const Command& command, std::size_t reply_start,
-            std::string_view message);
+  void fail(Call& call, std::size_t reply_start, std::string_view message);
+  void log_outcome(Call& call);
   void note_slow_call(const Session& session, const Command& command, Args args,
                       std::int64_t microseconds);
 

@@ -65,6 +65,10 @@ class Workspace {
 
   /// Has the next record() log this command instead. Several calls log several commands.
   void substitute(resp::Args command);
+  void drop_substitutes() {
+    substitutes_.clear();
+    substitute_count_ = 0;
+  }
   /// Accounts for all that `txn` has done since the last call. If that changed a key, `wire` is the
   /// command that repeats the change in `db`.
   void record(int db, std::string_view wire = {}) {
