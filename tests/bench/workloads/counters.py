@@ -93,8 +93,7 @@ WORKLOADS = [
     Workload(
         "UV.OVERLAP of two days, against three PFCOUNTs",
         Load(
-            f"UV.OVERLAP home {day('rand%89')} {day('rand%89')}"
-            f" home {day('rand%89', 1)} {day('rand%89', 1)}",
+            f"UV.OVERLAP home {days_from('rand%89', 1)} home {days_from('rand%89+1', 1)}",
             10_000,
             depth=16,
         ),
