@@ -1,6 +1,9 @@
 #include "server/loop.h"
 
 #include <algorithm>
+#include <semaphore>
+#include <system_error>
+#include <thread>
 #include <utility>
 
 #include "server/connection.h"
@@ -47,10 +50,28 @@ Loop::~Loop() {
   inbox_->context_ = nullptr;
 }
 
+// A thread's heap can be trimmed only by that thread, which after a large deletion takes hundreds
+// of milliseconds. So the loop moves to a new thread, and leaves the old one to do that and end.
 // NOLINTNEXTLINE(bugprone-exception-escape): ending the process at the throw is the contract
 void Loop::run() noexcept {
   schedule_tick();
-  context_.run();
+  std::binary_semaphore left(0);
+  const auto take_a_turn = [&] {
+    context_.restart();
+    context_.run();
+    const bool trims = !stopped_;
+    left.release();
+    if (!trims) return;
+    hooks_.trim_heap();
+    trimming_ = false;
+  };
+  for (std::jthread thread; !stopped_; left.acquire()) {
+    try {
+      thread = std::jthread(take_a_turn);
+    } catch (const std::system_error&) {
+      take_a_turn();
+    }
+  }
 }
 
 void Loop::stop() {
@@ -58,6 +79,7 @@ void Loop::stop() {
     instance_.journal.commit();
     commit_turn();
     while (!connections_.empty()) (*connections_.begin())->close();
+    stopped_ = true;
     context_.stop();
   });
 }
@@ -150,9 +172,10 @@ void Loop::trim_heap_if_worthwhile() {
     memory_peak_ = used;
     trims_due_ = kTrimsPerFall;
   }
-  if (trims_due_ == 0) return;
+  if (trims_due_ == 0 || trimming_ || instance_.loading) return;
   --trims_due_;
-  hooks_.trim_heap();
+  trimming_ = true;
+  context_.stop();
 }
 
 }  // namespace cardis::server

@@ -21,8 +21,8 @@ namespace cardis::server {
 
 class Connection;
 
-/// One thread's event loop, with its connections and what they share. Except where noted, only
-/// that thread may use it.
+/// An event loop, with its connections and what they share. Except where noted, only its own
+/// handlers may use it.
 class Loop {
  public:
   /// A way to post to a loop from any thread, even after the loop is gone.
@@ -42,7 +42,8 @@ class Loop {
        bool keeps_house);
   ~Loop();
 
-  /// An exception here is a bug that may have left the data half changed, so it ends the process.
+  /// Returns after stop(). An exception here is a bug that may have left the data half changed, so
+  /// it ends the process.
   void run() noexcept;
   /// Thread-safe.
   void stop();
@@ -102,7 +103,10 @@ class Loop {
   std::uint64_t ticks_ = 0;
   bool housekeeping_ = false;
   std::size_t memory_peak_ = 0;
-  int trims_due_ = 0;
+  /// The first gives back what loading used.
+  int trims_due_ = 1;
+  std::atomic<bool> trimming_ = false;
+  bool stopped_ = false;
 };
 
 }  // namespace cardis::server

@@ -24,7 +24,7 @@ class Server {
   explicit Server(engine::Instance& instance, Hooks hooks = {});
   ~Server();
 
-  /// Serves until stop(). The calling thread runs the first loop.
+  /// Serves until stop().
   void run();
   /// Closes all connections and makes run() return. Thread-safe.
   void stop();
