@@ -184,7 +184,7 @@ class LocalFileSystem final : public FileSystem {
       names.push_back(entry.path().filename());
     }
     if (error && error.value() != ENOENT) fail_on("list", directory, error.value());
-    std::sort(names.begin(), names.end());
+    std::ranges::sort(names);
     return names;
   }
 

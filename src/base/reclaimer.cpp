@@ -1,5 +1,6 @@
 #include "cardis/base/reclaimer.h"
 
+#include <chrono>
 #include <utility>
 
 namespace cardis {
@@ -17,9 +18,26 @@ void Reclaimer::run(const std::stop_token& stop) {
   while (wake_.wait(lock, stop, [this] { return !garbage_.empty(); })) {
     auto batch = std::exchange(garbage_, {});
     lock.unlock();
-    batch.clear();
+    destroy(std::move(batch));
     lock.lock();
   }
+}
+
+void Reclaimer::observe(Observers observers) {
+  const std::lock_guard lock(batch_mutex_);
+  observers_ = std::move(observers);
+}
+
+void Reclaimer::destroy(std::vector<std::shared_ptr<const void>> batch) {
+  constexpr std::chrono::milliseconds kLongBatch{3};
+  const std::lock_guard lock(batch_mutex_);
+  const auto start = std::chrono::steady_clock::now();
+  busy_ = true;
+  if (observers_.before_batch) observers_.before_batch();
+  batch.clear();
+  const bool was_long = std::chrono::steady_clock::now() - start > kLongBatch;
+  if (was_long && observers_.after_long_batch) observers_.after_long_batch();
+  busy_ = false;
 }
 
 }  // namespace cardis

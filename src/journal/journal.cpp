@@ -309,7 +309,7 @@ bool Journal::sync() noexcept {
   lock.unlock();
 
   // A later file must not reach the disk ahead of an earlier one, or a power cut leaves a gap.
-  const auto unsynced = std::find_if_not(retired.begin(), retired.end(), [](const auto& file) {
+  const auto unsynced = std::ranges::find_if_not(retired, [](const auto& file) {
     file->finish();
     return file->sync();
   });

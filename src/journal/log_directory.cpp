@@ -38,7 +38,7 @@ std::vector<LogDirectory::Found> LogDirectory::find_parts() const {
     const bool is_base = kind == ".base.rdb" || kind == ".base.aof";
     if (sequence && (is_base || kind == ".incr.aof")) found.push_back({{name, *sequence}, is_base});
   }
-  std::sort(found.begin(), found.end(), [](const Found& a, const Found& b) {
+  std::ranges::sort(found, [](const Found& a, const Found& b) {
     return std::tie(a.part.sequence, a.part.name) < std::tie(b.part.sequence, b.part.name);
   });
   return found;

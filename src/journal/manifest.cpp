@@ -146,7 +146,7 @@ std::vector<Manifest::Part> Manifest::parts() const {
 
 bool Manifest::lists(std::string_view name) const {
   const auto named = [&](const Part& part) { return part.name == name; };
-  return (base && named(*base)) || std::any_of(increments.begin(), increments.end(), named);
+  return (base && named(*base)) || std::ranges::any_of(increments, named);
 }
 
 }  // namespace cardis::journal

@@ -136,7 +136,7 @@ Recovered recover(engine::Instance& instance, DataDirectory& directory) {
   if (manifest && !(snapshot && manifest->replaced_by == snapshot)) {
     Recovered recovered{loader.replay_log(log, *manifest), Recovered::Source::kLog, snapshot};
     const auto& covers = manifest->covers;
-    if (!snapshot || std::find(covers.begin(), covers.end(), *snapshot) != covers.end()) {
+    if (!snapshot || std::ranges::find(covers, *snapshot) != covers.end()) {
       return recovered;
     }
     // An empty log gives way to a snapshot, unless that may hold keys that the log deleted.

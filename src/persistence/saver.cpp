@@ -125,7 +125,7 @@ void Saver::resume_log() {
   Manifest manifest = *log_.manifest();
   const auto& covers = manifest.covers;
   if (manifest.foreign || manifest.replaced_by ||
-      (snapshot_ && std::find(covers.begin(), covers.end(), *snapshot_) == covers.end())) {
+      (snapshot_ && std::ranges::find(covers, *snapshot_) == covers.end())) {
     manifest.covers.assign(snapshot_ ? 1 : 0, snapshot_.value_or(0));
     manifest.replaced_by.reset();
     manifest.saved.reset();

@@ -41,6 +41,7 @@ Loop::Loop(engine::Instance& instance, const Hooks& hooks, engine::WorkerPool& w
                  .hand_over = [&workers](auto request) { workers.submit(std::move(request)); }}),
       read_buffer_(kReadBufferSize),
       commit_retry_(context_),
+      tender_(context_),
       ticker_(context_) {
   inbox_->context_ = &context_;
 }
@@ -166,13 +167,27 @@ void Loop::keep_house() {
   if (housekeeping_) asio::post(context_, [this] { keep_house(); });
 }
 
+void Loop::follow_reclaimer() {
+  inbox_->post([this] { tend_heap(); });
+}
+
+void Loop::tend_heap() {
+  hooks_.tend_heap();
+  if (!instance_.keyspace.reclaimer().is_busy()) return;
+  tender_.expires_after(std::chrono::milliseconds(1));
+  tender_.async_wait([this](net::ErrorCode error) {
+    if (!error) tend_heap();
+  });
+}
+
 void Loop::trim_heap_if_worthwhile() {
   const std::size_t used = instance_.used_memory();
   if (used + std::max(kFallWorthTrimming, memory_peak_ / 8) < memory_peak_) {
     memory_peak_ = used;
     trims_due_ = kTrimsPerFall;
   }
-  if (trims_due_ == 0 || trimming_ || instance_.loading) return;
+  if (trims_due_ == 0 || trimming_ || instance_.loading || instance_.keyspace.reclaimer().is_busy())
+    return;
   --trims_due_;
   trimming_ = true;
   context_.stop();

@@ -50,6 +50,9 @@ class Loop {
 
   /// Takes over a new client's connection. Thread-safe.
   void adopt(net::Stream stream);
+  /// Tends the heap every millisecond while the reclaimer is busy. If that were left to the next
+  /// allocation, it might have millions of blocks to go through. Thread-safe.
+  void follow_reclaimer();
   /// Thread-safe.
   std::size_t connection_count() const { return connection_count_; }
 
@@ -76,6 +79,7 @@ class Loop {
   void schedule_tick();
   void tick();
   void keep_house();
+  void tend_heap();
   void trim_heap_if_worthwhile();
 
   engine::Instance& instance_;
@@ -99,6 +103,7 @@ class Loop {
   bool awaits_journal_ = false;
   net::Timer commit_retry_;
 
+  net::Timer tender_;
   net::Timer ticker_;
   std::uint64_t ticks_ = 0;
   bool housekeeping_ = false;

@@ -31,6 +31,7 @@ std::size_t loops_wanted(const config::Settings& settings) {
 
 struct Server::Parts {
   Hooks hooks;
+  Reclaimer* reclaimer = nullptr;
   std::optional<engine::WorkerPool> workers;
   std::list<Loop> loops;
   // These live on the first loop.
@@ -65,6 +66,7 @@ struct Server::Parts {
 Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_unique<Parts>()) {
   const auto settings = instance.config.current();
   parts_->hooks = std::move(hooks);
+  parts_->reclaimer = &instance.keyspace.reclaimer();
   parts_->workers.emplace(instance, parts_->hooks.trim_heap);
   const std::size_t loops = loops_wanted(*settings);
   parts_->client_limit = fit_clients_to_descriptors(instance.config, loops);
@@ -95,6 +97,12 @@ Server::Server(engine::Instance& instance, Hooks hooks) : parts_(std::make_uniqu
 Server::~Server() = default;
 
 void Server::run() {
+  if (parts_->hooks.tend_heap) {
+    const auto alert_loops = [this] {
+      std::ranges::for_each(parts_->loops, &Loop::follow_reclaimer);
+    };
+    parts_->reclaimer->observe({alert_loops, parts_->hooks.trim_heap});
+  }
   std::vector<std::jthread> threads;
   for (Loop& loop : parts_->loops) {
     if (&loop != &parts_->loops.front()) threads.emplace_back([&loop] { loop.run(); });
@@ -102,6 +110,7 @@ void Server::run() {
   parts_->loops.front().run();
   threads.clear();
   parts_->workers->stop();
+  parts_->reclaimer->observe({});
   parts_->remove_unix_socket();
 }
 

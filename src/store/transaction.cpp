@@ -22,7 +22,7 @@ std::ptrdiff_t difference(std::size_t after, std::size_t before) {
 
 }  // namespace
 
-const Entry* Transaction::find(std::string_view key) {
+[[gnu::flatten]] const Entry* Transaction::find(std::string_view key) {
   Entry* entry = lookup(key);
   if (entry == nullptr) {
     ++effects_.misses;
@@ -186,7 +186,7 @@ Entry::Owner Transaction::remove(const Entry& entry) {
   return owner;
 }
 
-void Transaction::expire(const Entry& entry) {
+[[gnu::noinline]] void Transaction::expire(const Entry& entry) {
   effects_.expired.push_back({db_, std::string(entry.key())});
   dispose(std::move(remove(entry)->value_));
 }

@@ -66,9 +66,9 @@ def _saving(*meanwhile: Command) -> Action:
     return save
 
 
-def _removing(key: str) -> Action:
+def _removing(*command: str) -> Action:
     """Memory is given back over the next seconds."""
-    return lambda server: (server.call("DEL", key), time.sleep(4))
+    return lambda server: (server.call(*command), time.sleep(4))
 
 
 def _string(rig: Rig) -> Scene:
@@ -89,7 +89,7 @@ def _set(rig: Rig) -> Scene:
         "BGSAVE with a set of 10 million": _saving(["SADD", "big", "late"]),
         "SMEMBERS of it": _sending(["SMEMBERS", "big"]),
         "SUNIONSTORE of it": _sending(["SUNIONSTORE", "copy", "big"]),
-        "DEL of it": _removing("big"),
+        "DEL of it": _removing("DEL", "big"),
     }
     return Scene([Load(f"SADD big {ids(100)}", rig.count(100_000), depth=8)], actions)
 
@@ -97,7 +97,7 @@ def _set(rig: Rig) -> Scene:
 def _dictionary(rig: Rig) -> Scene:
     actions = {
         "BGSAVE with a dictionary of 20 million": _saving(["DICT.ID", "big", "late"]),
-        "DEL of that dictionary": _removing("big"),
+        "DEL of that dictionary": _removing("DEL", "big"),
     }
     setup = [Load(f"DICT.ID big {ids(100)}", rig.count(200_000), depth=8)]
     return Scene(setup, actions, in_redis=False)
@@ -110,6 +110,7 @@ def _keys(rig: Rig) -> Scene:
             ["PFCOUNT", *(f"uv:{i}" for i in range(sketches))]
         ),
         "KEYS over 2 million keys": _sending(["KEYS", "*7"]),
+        "FLUSHALL of them": _removing("FLUSHALL"),
     }
     setup = [*dense_sketches("uv", sketches), Load("SET key:{i} v", rig.count(2_000_000))]
     return Scene(setup, actions)

@@ -14,6 +14,8 @@ struct Hooks {
   std::function<void()> on_termination_signal;
   /// Gives the calling thread's free heap memory back to the system.
   std::function<void()> trim_heap;
+  /// Has the calling thread's heap take note of what other threads have freed in it.
+  std::function<void()> tend_heap;
 };
 
 /// Serves an instance over TCP and Unix sockets, on `io-threads` event loops.

@@ -57,6 +57,9 @@ class Keyspace {
   }
   std::chrono::milliseconds stall_time{2000};
 
+  /// Frees the large values and the flushed databases.
+  Reclaimer& reclaimer() { return reclaimer_; }
+
  private:
   friend class Prefetcher;
   friend class Snapshot;

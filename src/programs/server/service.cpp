@@ -19,13 +19,21 @@ void trim_heap() {
 #endif
 }
 
+void tend_heap() {
+#ifdef CARDIS_MIMALLOC
+  // mimalloc does it whenever it is asked for a block that is not small.
+  mi_free(mi_malloc(2 * MI_SMALL_SIZE_MAX));
+#endif
+}
+
 }  // namespace
 
 Service::Service(config::Config& config, const server::Supervisor& supervisor)
     : supervisor_(supervisor),
       host_(config, system_clock()),
       server_(host_, {.on_termination_signal = [this] { on_termination_signal(); },
-                      .trim_heap = trim_heap}) {
+                      .trim_heap = trim_heap,
+                      .tend_heap = tend_heap}) {
   host_.loading = true;
   host_.stop_serving = [this] { stop_serving(); };
   const auto settings = config.current();
