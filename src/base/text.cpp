@@ -9,7 +9,7 @@ constexpr std::string_view kBlanks = " \t\r\n\v\f";
 constexpr std::string_view kEscapeLetters = "nrtba";
 constexpr std::string_view kEscapedBytes = "\n\r\t\b\a";
 
-bool is_blank(char c) { return kBlanks.find(c) != std::string_view::npos; }
+bool is_blank(char c) { return kBlanks.contains(c); }
 
 char take_char(std::string_view& rest) {
   const char c = rest.front();

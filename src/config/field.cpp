@@ -76,7 +76,7 @@ std::int64_t parse_size(std::string_view word) {
 }
 
 std::string checked_path(const std::string& word) {
-  if (word.find('\0') != std::string::npos) throw InvalidInput("a path cannot hold a zero byte");
+  if (word.contains('\0')) throw InvalidInput("a path cannot hold a zero byte");
   return word;
 }
 
@@ -180,7 +180,7 @@ Field path(std::string Settings::* member) {
 Field file_name(std::string Settings::* member) {
   const auto parse = [](const Words& words) {
     std::string name = checked_path(only_word(words));
-    if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos) {
+    if (name.empty() || name == "." || name == ".." || name.contains('/')) {
       throw InvalidInput("argument must be a name, not a path; set the directory with 'dir'");
     }
     return name;

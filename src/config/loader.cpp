@@ -74,7 +74,7 @@ Words expand_wildcards(const std::string& pattern) {
 }  // namespace
 
 Words Line::words() const {
-  if (content.find('\0') != std::string_view::npos) {
+  if (content.contains('\0')) {
     throw InvalidInput("this is not UTF-8 text; if the file is UTF-16, save it as UTF-8");
   }
   const std::string_view text =

@@ -76,7 +76,7 @@ void replace_file(const std::filesystem::path& path, std::string_view text, mode
 
 std::string rewrite_text(std::string_view text, const Settings& loaded, const Settings& wanted) {
   const std::vector<Line> lines = split_lines(text);
-  const std::string_view ending = text.find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
+  const std::string_view ending = text.contains("\r\n") ? "\r\n" : "\n";
 
   // Lines of changed options are dropped. The new line takes the place of the last of them, unless
   // an include follows that could override it; then it goes to the end.

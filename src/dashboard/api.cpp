@@ -46,8 +46,7 @@ json::object counter_json(const Timeline& timeline, DateRange range) {
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
 std::string text_cell(std::string_view text) {
   const std::size_t start = text.find_first_not_of(" \t\r\n");
-  const bool like_formula =
-      start != 0 || std::string_view("=+-@").find(text[0]) != std::string::npos;
+  const bool like_formula = start != 0 || std::string_view("=+-@").contains(text[0]);
   std::string cell = like_formula ? "\"'" : "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';

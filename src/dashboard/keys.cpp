@@ -62,7 +62,7 @@ KeySlice search_keys(Observer& observer, std::string_view text, std::string_view
     matches.clear();
     for (const resp::Reply& key : step.elements[1].elements) {
       if (key.text.size() > kLongestListedName) continue;
-      if (to_lower(key.text).find(wanted) != std::string::npos) matches.emplace_back(key.text);
+      if (to_lower(key.text).contains(wanted)) matches.emplace_back(key.text);
     }
     for (std::string& name : matches) {
       if (auto listed = count_key(observer, std::move(name))) {

@@ -66,7 +66,7 @@ std::vector<std::string_view> Query::all(std::string_view name) const {
     if (known == name) values.push_back(value);
   }
   std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  values.erase(std::ranges::unique(values).begin(), values.end());
   return values;
 }
 
@@ -74,8 +74,7 @@ std::string percent_encode(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) {
     const bool plain = (to_lower(byte) >= 'a' && to_lower(byte) <= 'z') ||
-                       (byte >= '0' && byte <= '9') ||
-                       std::string_view("-._~:/").find(byte) != std::string_view::npos;
+                       (byte >= '0' && byte <= '9') || std::string_view("-._~:/").contains(byte);
     if (plain) {
       text += byte;
     } else {

@@ -19,8 +19,8 @@ std::size_t name_hash(Ends ends) {
 }
 
 [[gnu::noinline]] bool is_named(std::string_view lower_case, std::string_view name) {
-  return std::equal(lower_case.begin(), lower_case.end(), name.begin(), name.end(),
-                    [](char known, char given) { return known == to_lower(given); });
+  return std::ranges::equal(lower_case, name,
+                            [](char known, char given) { return known == to_lower(given); });
 }
 
 /// Splits "config|get", so that subcommands sort directly after their command.

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <functional>
 #include <mutex>
+#include <ranges>
 #include <system_error>
 
 #include "cardis/base/log.h"
@@ -181,7 +182,7 @@ void Journal::collect() {
     seal();
     pending_.swap(spare_);
   }
-  std::move(sealed_.begin(), sealed_.end(), std::back_inserter(unwritten_));
+  std::ranges::move(sealed_, std::back_inserter(unwritten_));
   sealed_.clear();
 }
 
@@ -335,7 +336,7 @@ void Journal::rebase() noexcept {
   superseded.swap(retired_);
   // Records still waiting for an earlier file are in the snapshot, so they go only to the feed.
   const auto switches = [](const Batch& batch) { return batch.next_file.has_value(); };
-  auto last = std::find_if(unwritten_.rbegin(), unwritten_.rend(), switches);
+  auto last = std::ranges::find_if(unwritten_ | std::views::reverse, switches);
   if (last != unwritten_.rend()) {
     superseded.push_back(std::move(file_));
     for (++last; last != unwritten_.rend(); ++last) last->next_file.reset();

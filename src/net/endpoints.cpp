@@ -33,7 +33,10 @@ Tcp::endpoint resolve_bind_address(asio::io_context& context, const std::string&
                                    std::uint16_t port) {
   if (name == "*") return {Tcp::v4(), port};
   if (name == "::*") return {Tcp::v6(), port};
-  return Tcp::resolver(context).resolve(name, std::to_string(port), {}).begin()->endpoint();
+  return Tcp::resolver(context)
+      .resolve(name, std::to_string(port), Tcp::resolver::numeric_service)
+      .begin()
+      ->endpoint();
 }
 
 bool means_no_such_address(const ErrorCode& error) {

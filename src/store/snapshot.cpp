@@ -35,6 +35,7 @@ Snapshot::Snapshot(Keyspace& keyspace, KeyEncoder encode, FunctionRef<void()> at
   locks_.release();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): these locks are patient, and have their room already
 Snapshot::~Snapshot() {
   locks_.declare_all();
   locks_.acquire();

@@ -68,7 +68,12 @@ def _saving(*meanwhile: Command) -> Action:
 
 def _removing(*command: str) -> Action:
     """Memory is given back over the next seconds."""
-    return lambda server: (server.call(*command), time.sleep(4))
+
+    def remove(server: Server) -> None:
+        server.call(*command)
+        time.sleep(4)
+
+    return remove
 
 
 def _string(rig: Rig) -> Scene:
@@ -120,7 +125,7 @@ def _pages(rig: Rig) -> Scene:
     """The bystanders write to the very counters that are being read."""
     pages = rig.count(50_000)
     setup = [Load(f"UV.ADD page:{{i%{pages}}} {day(f'i/{pages}')} {ids(10)}", 30 * pages)]
-    union = ["UV.UNION", pages, *(f"page:{i}" for i in range(pages)), "-", "+"]
+    union: Command = ["UV.UNION", pages, *(f"page:{i}" for i in range(pages)), "-", "+"]
     writers = f"UV.ADD page:{{rand%{pages}}} {FIRST_DAY} user:{{new}}"
     name = "UV.UNION of 50,000 counters, which others write to"
     return Scene(setup, {name: _sending(union)}, writers, in_redis=False)

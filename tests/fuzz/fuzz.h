@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <cstdlib>
+#include <iostream>
 #include <string_view>
 
 /// The entry point that each fuzzer defines. It returns 0.
@@ -18,7 +18,7 @@ inline std::string_view as_text(const std::uint8_t* data, std::size_t size) {
 /// Turns a broken property into a finding, in every build type.
 inline void require(bool holds, const char* property) {
   if (holds) return;
-  std::fprintf(stderr, "Broken property: %s\n", property);
+  std::cerr << "Broken property: " << property << '\n';
   std::abort();
 }
 

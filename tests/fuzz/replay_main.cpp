@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <iterator>
-#include <print>
 #include <span>
 #include <vector>
 
@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
   for (const std::string_view argument : std::span(argv + 1, argv + argc)) {
     if (argument.starts_with('-')) continue;  // an option meant for libFuzzer
     for (const auto& entry : std::filesystem::directory_iterator(argument)) {
-      std::println(stderr, "Replaying {}", entry.path().c_str());
+      std::cerr << "Replaying " << entry.path() << '\n';
       std::ifstream file(entry.path(), std::ios::binary);
       const std::vector<std::uint8_t> input(std::istreambuf_iterator<char>(file), {});
       LLVMFuzzerTestOneInput(input.data(), input.size());

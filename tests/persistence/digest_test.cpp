@@ -74,8 +74,7 @@ constexpr std::string_view kAccounts = "MGET a0 a1 a2 a3 a4 a5 a6 a7";
 
 void expect_invariants(testing::TestClient& client) {
   std::string balances = client.run(kAccounts);
-  std::erase_if(balances,
-                [](char c) { return std::string_view("[],").find(c) != std::string::npos; });
+  std::erase_if(balances, [](char c) { return std::string_view("[],").contains(c); });
   const std::vector<std::string> words = *split_words(balances);
   std::int64_t total = 0;
   for (const std::string& word : words) total += parse_integer(word).value_or(0);

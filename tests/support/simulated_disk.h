@@ -36,7 +36,7 @@ class SimulatedDisk final : public FileSystem {
   /// Fails every `step` on a path that contains `part`.
   void fail(const std::string& step, const std::string& part = "", int error = EIO) {
     set_hook([=](std::string_view name, const std::string& path) {
-      return name == step && path.find(part) != std::string::npos ? error : 0;
+      return name == step && path.contains(part) ? error : 0;
     });
   }
   void heal() { set_hook(nullptr); }

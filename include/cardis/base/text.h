@@ -18,8 +18,7 @@ std::string to_upper(std::string_view text);
 
 /// ASCII only, whatever the locale.
 constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](char x, char y) { return to_lower(x) == to_lower(y); });
+  return std::ranges::equal(a, b, [](char x, char y) { return to_lower(x) == to_lower(y); });
 }
 
 /// Reads a canonical decimal, as Redis does: no '+', spaces, leading zeros or "-0".

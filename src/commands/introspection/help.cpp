@@ -8,7 +8,7 @@ namespace cardis::commands {
 
 std::string usage_of(const Command& command) {
   std::string usage = to_upper(command.name);
-  std::replace(usage.begin(), usage.end(), '|', ' ');
+  std::ranges::replace(usage, '|', ' ');
   if (!command.syntax.empty()) usage.append(" ").append(command.syntax);
   return usage;
 }

@@ -16,7 +16,7 @@ using roaring::Part;
 
 /// Visits the result of an operation as one part for each high half, in order.
 void combine_trees(Roaring::Operation operation, std::span<const Node* const> roots,
-                   FunctionRef<void(Part)> visit) {
+                   FunctionRef<void(Part&&)> visit) {
   struct Placed {
     std::uint32_t high;
     std::uint32_t operand;
@@ -135,7 +135,7 @@ std::vector<const Node*> Roaring::roots_of(Operands operands) {
 Roaring Roaring::combine(Operation operation, Operands operands) {
   if (operands.size() == 1) return *operands[0];
   roaring::TreeBuilder result;
-  combine_trees(operation, roots_of(operands), [&](Part part) { result.add(std::move(part)); });
+  combine_trees(operation, roots_of(operands), [&](Part&& part) { result.add(std::move(part)); });
   return Roaring(std::move(result).finish());
 }
 
