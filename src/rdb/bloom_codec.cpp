@@ -42,6 +42,6 @@ types::Value read_bloom(ModuleReader& in, unsigned /*version*/) {
 
 }  // namespace
 
-const ModuleCodec kBloomCodec = {types::Kind::kBloom, "cardisBLM", 1, write_bloom, read_bloom};
+const ModuleCodec kBloomCodec = {"cardisBLM", 1, write_bloom, read_bloom};
 
 }  // namespace cardis::rdb

@@ -13,7 +13,6 @@ namespace cardis::rdb {
 /// How one of Cardis's own types is stored. A new type defines one in its own file, declares it
 /// below and names it in its row in kinds.cpp.
 struct ModuleCodec {
-  types::Kind kind;
   /// Nine characters, as ModuleId requires. Never change it.
   std::string_view name;
   /// The layout that write() produces, counted from 1. read() is given it or an earlier one.

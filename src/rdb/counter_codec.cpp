@@ -108,10 +108,7 @@ types::Value read_counter(ModuleReader& in, unsigned /*version*/) {
 
 }  // namespace
 
-const ModuleCodec kCounterCodec = {.kind = Counter::kKind,
-                                   .name = "cardis-uv",
-                                   .version = 2,
-                                   .write = write_counter,
-                                   .read = read_counter};
+const ModuleCodec kCounterCodec = {
+    .name = "cardis-uv", .version = 2, .write = write_counter, .read = read_counter};
 
 }  // namespace cardis::rdb

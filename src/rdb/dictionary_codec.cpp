@@ -29,7 +29,6 @@ types::Value read_dictionary(ModuleReader& in, unsigned /*version*/) {
 
 }  // namespace
 
-const ModuleCodec kDictionaryCodec = {types::Kind::kDictionary, "cardisDIC", 1, write_dictionary,
-                                      read_dictionary};
+const ModuleCodec kDictionaryCodec = {"cardisDIC", 1, write_dictionary, read_dictionary};
 
 }  // namespace cardis::rdb

@@ -9,7 +9,6 @@ template <class Id>
 constexpr ModuleCodec make_roaring_codec(std::string_view name) {
   using Stored = types::RoaringValue<Id>;
   return {
-      .kind = Stored::kKind,
       .name = name,
       .version = 1,
       .write =

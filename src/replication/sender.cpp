@@ -55,7 +55,7 @@ void Sender::run() {
     }
   } catch (const Refusal& refusal) {
     refuse(refusal);
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     log::warning("The link to the replica {} has ended: {}", name_, error.what());
   }
   stop();

@@ -158,7 +158,7 @@ void bitop(Call& call) {
   const bitmap::Operation operation = bit_operation_named(name, call.args.remaining());
   std::vector<std::string_view> sources;
   for (const std::string_view key : call.args.take_rest()) {
-    call.expect_work(scanning(2 * sources.emplace_back(bytes_or_empty(call, key)).size()));
+    call.expect_work(scanning(sources.emplace_back(bytes_or_empty(call, key)).size()));
   }
 
   types::String result = bitmap::combine(operation, sources);

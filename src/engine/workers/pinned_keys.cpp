@@ -74,7 +74,8 @@ void PinnedKeys::publish(store::Transactor& scratch, store::Transactor& live) co
       live.erase(*old);
     } else {
       const Millis deadline = result->deadline();
-      live.put(pin.key.name, scratch.take(*result), deadline);
+      const Millis idle_time = result->idle_time(scratch.now());  // RESTORE may have set it
+      live.set_idle_time(live.put(pin.key.name, scratch.take(*result), deadline), idle_time);
     }
   }
 }
