@@ -26,9 +26,12 @@ void Call::prepare_for_edit(std::string_view key, const store::Entry& entry) {
   txn.own(entry);
 }
 
-void Call::refuse_for_size() const {
-  if (session.origin == Origin::kReplay) return;
-  throw CommandError("OOM command not allowed: its value alone would take more than 'maxmemory'.");
+void Call::check_room(std::size_t bytes, std::size_t present_bytes) const {
+  const auto added =
+      static_cast<std::size_t>(std::max<std::ptrdiff_t>(workspace_.txn.unpublished_memory(), 0));
+  const std::size_t needed = std::max(bytes, added + bytes - present_bytes);
+  if (needed <= settings.maxmemory || session.origin == Origin::kReplay) return;
+  throw CommandError("OOM command not allowed: it needs more memory than 'maxmemory' in all.");
 }
 
 void Call::run_queued_commands() {

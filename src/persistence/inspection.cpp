@@ -69,6 +69,10 @@ bool check_directory(engine::Instance& instance, FileSystem& files, PrintLine pr
   const Recovered recovered = recover(instance, directory);
   print(describe(recovered, instance, directory));
   print_findings(recovered, print);
+  if (recovered.snapshot_in_doubt) {
+    print(std::format("{} may hold data that the log lacks. The server will keep a copy of it",
+                      directory.snapshot_path()));
+  }
   if (recovered.source != Recovered::Source::kLog || !recovered.snapshot) return true;
 
   const auto damage = snapshot_damage(directory);

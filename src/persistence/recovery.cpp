@@ -76,6 +76,24 @@ bool predates_log(DataDirectory& directory, std::int64_t second_taken) {
          second_taken <= files.modified(log.path_of(log.manifest()->parts().back())) / 1000;
 }
 
+/// With the log loaded, throws rdb::ReadError at the first key of the snapshot file that differs.
+/// Returns whether every key could be compared.
+bool compare_snapshot(engine::Instance& instance, DataDirectory& directory,
+                      SnapshotComparer& comparer) {
+  const auto file = directory.files().map(directory.snapshot_path());
+  const auto policy = unsupported_policy(*instance.config.current());
+  return rdb::read_snapshot(file->bytes(), comparer, policy).skipped.empty();
+}
+
+bool log_holds_snapshot(engine::Instance& instance, DataDirectory& directory) {
+  SnapshotComparer comparer(instance);
+  try {
+    return compare_snapshot(instance, directory, comparer);
+  } catch (const rdb::ReadError&) {
+    return false;
+  }
+}
+
 /// With the log loaded, judges a snapshot file that the manifest does not know. Returns whether it
 /// remains in doubt.
 bool judge_unknown_snapshot(engine::Instance& instance, DataDirectory& directory,
@@ -83,9 +101,7 @@ bool judge_unknown_snapshot(engine::Instance& instance, DataDirectory& directory
   const journal::LogDirectory& log = directory.log();
   SnapshotComparer comparer(instance);
   try {
-    const auto file = directory.files().map(directory.snapshot_path());
-    const auto policy = unsupported_policy(*instance.config.current());
-    return !rdb::read_snapshot(file->bytes(), comparer, policy).skipped.empty();
+    return !compare_snapshot(instance, directory, comparer);
   } catch (const rdb::ReadError& difference) {
     // Redis leaves its last snapshot beside its log, and records nothing that ties the two.
     if (log_is_foreign && comparer.second_taken &&
@@ -136,7 +152,10 @@ Recovered recover(engine::Instance& instance, DataDirectory& directory) {
   if (manifest && !(snapshot && manifest->replaced_by == snapshot)) {
     Recovered recovered{loader.replay_log(log, *manifest), Recovered::Source::kLog, snapshot};
     const auto& covers = manifest->covers;
-    if (!snapshot || std::ranges::find(covers, *snapshot) != covers.end()) {
+    if (!snapshot || std::ranges::contains(covers, *snapshot)) {
+      // Without a recorded length, a log that was cut short looks like one that deleted keys.
+      recovered.snapshot_in_doubt =
+          snapshot && !manifest->synced && !log_holds_snapshot(instance, directory);
       return recovered;
     }
     // An empty log gives way to a snapshot, unless that may hold keys that the log deleted.

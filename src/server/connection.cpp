@@ -119,6 +119,20 @@ net::Stream Connection::end_session() {
   return stream_.release();
 }
 
+/// Requests that had arrived would have run by now, had one of them not been made to wait. So they
+/// still run: a client may send its writes and leave without reading a reply.
+void Connection::lose_peer() {
+  const bool waits = session_.state == SessionState::kParked || awaits_work();
+  if (!waits && !(backlogged_ && can_run())) return close();
+  peer_lost_ = input_ended_ = true;
+  session_.reply.buffer().clear();
+}
+
+bool Connection::awaits_work() const {
+  return session_.state == SessionState::kSuspended &&
+         session_.suspension->awaited() == engine::Awaited::kWork;
+}
+
 void Connection::drop(Stat stat, std::string_view reason) {
   log::warning("Closing the connection from {}: {}", session_.address, reason);
   loop_.executor().tally()[stat] += 1;
@@ -135,7 +149,7 @@ void Connection::check_each_second(Millis now) {
                 "it reads no replies, and its requests have filled client-backlog-limit");
   }
   if (session_.state == SessionState::kSuspended) {
-    if (input_ended_ && session_.suspension->awaited() == engine::Awaited::kEvent) close();
+    if (input_ended_ && !awaits_work()) close();
   } else if (timeout != 0 && idle > timeout && !held_ &&
              session_.status.kind == ClientKind::kNormal) {
     close();
@@ -154,7 +168,7 @@ void Connection::on_ready(bool readable, bool writable) {
 void Connection::receive() {
   const std::span<char> scratch = loop_.read_buffer();
   const auto [size, ended, error] = stream_->read_some(scratch);
-  if (error != 0) return close();
+  if (error != 0) return lose_peer();
   input_ended_ = ended;
   loop_.executor().tally()[Stat::kInputBytes] += size;
 
@@ -204,7 +218,7 @@ std::size_t Connection::run_requests(std::string_view input) {
     }
     if (batch.empty()) break;
 
-    session_.reply.set_limit(executor.settings().client_output_limit);
+    session_.reply.set_limit(engine::reply_limit(executor.settings(), budget()));
     std::size_t size = 0;
     for (const resp::Request& done : batch.first(executor.execute(session_, batch, budget()))) {
       size += done.input_size;
@@ -254,8 +268,10 @@ void Connection::deliver() {
   if (closed()) return;
   if (session_.state == SessionState::kKilled) return close();
   if (session_.reply.overflowed()) {
-    return drop(Stat::kOutputLimitDisconnections, "its replies exceeded client-output-limit");
+    return drop(Stat::kOutputLimitDisconnections,
+                "its replies exceeded client-output-limit or maxmemory");
   }
+  if (peer_lost_) session_.reply.buffer().clear();
   if (held_) return;
   if (may_send() || session_.observed > loop_.instance().journal.committed()) {
     held_ = true;
@@ -275,7 +291,7 @@ bool Connection::release_replies() {
 void Connection::send() {
   Buffer& replies = session_.reply.buffer();
   const net::Transfer sent = stream_->write_some(replies.view());
-  if (sent.error != 0) return close();
+  if (sent.error != 0) return lose_peer();
   if (sent.size == 0) return;
 
   loop_.executor().tally()[Stat::kOutputBytes] += sent.size;

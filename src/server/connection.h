@@ -37,6 +37,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   bool admit();
   engine::Mailbox make_mailbox();
   void finish();
+  void lose_peer();
+  bool awaits_work() const;
   net::Stream end_session();
   void on_ready(bool readable, bool writable) override;
   void receive();
@@ -74,6 +76,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   /// Whether input_ may hold whole requests, which could not run yet.
   bool backlogged_ = false;
   bool input_ended_ = false;
+  /// Replies go nowhere.
+  bool peer_lost_ = false;
   /// Bytes of requests whose replies are unsent, and which that many bytes of replies may replace.
   std::size_t credit_ = 0;
 

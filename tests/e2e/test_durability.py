@@ -11,7 +11,7 @@ import pytest
 from harness.programs import ROOT, program, server_program
 from harness.replication import follow
 from harness.resp import ReplyError
-from harness.server import ServerExitError, wait_until
+from harness.server import Server, ServerExitError, wait_until
 
 
 def add_visits(server, name):
@@ -94,6 +94,17 @@ def test_the_peers_checkers_accept_the_log(cardis, checker):
     manifest = cardis.directory / "appendonlydir/appendonly.aof.manifest"
     output = subprocess.check_output([program(checker), manifest], text=True)
     assert "All AOF files and manifest are valid" in output
+
+
+def test_a_snapshot_is_kept_if_a_log_with_no_recorded_length_may_be_short(tmp_path):
+    directory = tmp_path / "copied"
+    shutil.copytree(ROOT / "tests/fixtures/data-v1-stopped", directory)
+    snapshot = (directory / "dump.rdb").read_bytes()
+    (directory / "appendonlydir/appendonly.aof.1.incr.aof").write_bytes(b"")
+    with Server("cardis", directory) as server:
+        assert "may hold other data" in server.log
+        server.stop()
+    assert [path.read_bytes() for path in directory.glob("kept-*/dump.rdb")] == [snapshot]
 
 
 @pytest.mark.parametrize("fixture", ["data-v1", "data-v2"])

@@ -29,9 +29,9 @@ TEST(RandomCommands, EveryWriteCommandChangesDataAndOnlyKeysThatItsRowSaysItMay)
     const std::vector<std::string_view> args(std::from_range, words);
     const engine::Command* command = commands::table().resolve(args);
     ASSERT_NE(command, nullptr) << words[0];
-    const auto changes = node.instance.stats.total(statistics::Stat::kChanges);
+    const std::uint64_t changes = node.client.executor.tally()[statistics::Stat::kChanges];
     node.client.call(words);
-    if (changes == node.instance.stats.total(statistics::Stat::kChanges)) continue;
+    if (changes == node.client.executor.tally()[statistics::Stat::kChanges]) continue;
 
     Digest after = node.digest();
     std::set<std::string> changed = changed_keys(before, after);

@@ -66,6 +66,24 @@ TEST_F(ConcurrentLongRequests, RepliesKeepTheirOrderAndReachAClientThatHasStoppe
   }
 }
 
+TEST_F(ConcurrentLongRequests, WhatAClientSentBeforeItLeftStillRuns) {
+  fill_set("big", 60'000);
+  SocketClient(server_).send("SET before 1\r\nSUNIONSTORE copy big\r\nSET after 1\r\n");
+  EXPECT_TRUE(eventually([&] { return first_.run("EXISTS before copy after") == "3"; }));
+  EXPECT_TRUE(eventually([&] { return server_.instance.clients.size() == 3; }));
+}
+
+TEST_F(ConcurrentLongRequests, MaxmemoryBoundsATransactionsValuesAndRepliesToo) {
+  ASSERT_EQ(slow_.run("CONFIG SET maxmemory 20mb maxmemory-policy allkeys-lru"), "OK");
+  slow_.send("MULTI\r\nSETRANGE a 12000000 x\r\nSETRANGE b 12000000 x\r\nEXEC\r\n");
+  for (const char* reply : {"OK", "QUEUED", "QUEUED"}) ASSERT_EQ(slow_.read(), reply);
+  EXPECT_THAT(slow_.read(), StartsWith("12000001,OOM"));
+
+  for (const char* line : {"MULTI", "INCR n", "GET a", "GET a", "GET a", "INCR n"}) slow_.run(line);
+  EXPECT_EQ(slow_.run("EXEC"), "closed");
+  EXPECT_EQ(first_.run("GET n"), "2");
+}
+
 TEST_F(ConcurrentLongRequests, ALongWriteIsAtomicWhileItsSourceChanges) {
   fill_set("big", 60'000);
   int added = 0;

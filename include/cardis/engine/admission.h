@@ -9,6 +9,15 @@
 
 namespace cardis::engine {
 
+/// The most unsent replies that a client may have, if `earlier_bytes` of them are from earlier
+/// requests. One reply may not take more than `maxmemory`, unless that is tiny.
+inline std::size_t reply_limit(const config::Settings& settings, std::size_t earlier_bytes = 0) {
+  constexpr std::size_t kAllowedAnyway = 16 * config::kMebibyte;
+  const std::size_t limit = settings.client_output_limit;
+  if (settings.maxmemory == 0 || settings.maxmemory >= limit) return limit;
+  return std::min(limit, earlier_bytes + std::max(settings.maxmemory, kAllowedAnyway));
+}
+
 /// Frees memory for a write when the data is above `maxmemory`.
 class RoomMaker {
  public:

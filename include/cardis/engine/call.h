@@ -105,10 +105,11 @@ class Call {
   /// is much, the command starts over on a worker, where its keys hold what they did at one
   /// instant.
   void expect_work(Work work) { workspace_.expect_work(work); }
-  /// Refuses a value of this size if `maxmemory` could not hold it even alone.
-  void require_room(std::size_t bytes) const {
-    if (settings.maxmemory != 0 && bytes > settings.maxmemory) [[unlikely]] {
-      refuse_for_size();
+  /// Refuses to make a value of `bytes`, of which it has `present_bytes` already, if `maxmemory`
+  /// could not hold that beside what the same transaction has added.
+  void require_room(std::size_t bytes, std::size_t present_bytes = 0) const {
+    if (settings.maxmemory != 0) [[unlikely]] {
+      check_room(bytes, present_bytes);
     }
   }
 
@@ -127,7 +128,7 @@ class Call {
 
  private:
   void prepare_for_edit(std::string_view key, const store::Entry& entry);
-  void refuse_for_size() const;
+  void check_room(std::size_t bytes, std::size_t present_bytes) const;
 
   Invoker& invoker_;
   Workspace& workspace_;

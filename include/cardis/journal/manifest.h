@@ -43,7 +43,8 @@ struct Manifest {
   std::vector<std::uint64_t> covers;
   /// The fingerprint of a snapshot file that replaces the log, which is no longer being written.
   std::optional<std::uint64_t> replaced_by;
-  /// How much was on the disk at the last save or clean stop. A log that has less is damaged.
+  /// How much was on the disk at the last save or clean stop. A log that has less is damaged. It is
+  /// zero after a rewrite, and unset only if Redis or the first release wrote the manifest.
   std::optional<Extent> synced;
   /// How much the last snapshot in `covers` holds too.
   std::optional<Extent> saved;

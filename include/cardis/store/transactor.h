@@ -63,6 +63,10 @@ class Transactor final : public Transaction {
   Effects& effects() { return effects_; }
   /// Counts the memory of edited values. Call it after each command.
   using Transaction::settle;
+  /// Adds this thread's changes to the keyspace's count of memory. release() does too.
+  using Transaction::publish_memory;
+  /// What those changes come to, until then.
+  std::ptrdiff_t unpublished_memory() const { return unpublished_memory_; }
   /// Whether the data, with this thread's latest changes, takes more than `bytes`.
   bool memory_exceeds(std::size_t bytes);
 

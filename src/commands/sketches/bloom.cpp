@@ -72,7 +72,8 @@ std::string_view describe_full(const Bloom& filter) {
 /// Adds the remaining arguments, and tells `added` whether each was new. Stops and returns false at
 /// the first new one that the filter has no room for.
 bool add_to_filter(Call& call, const Found<Bloom>& filter, FunctionRef<void(bool)> added) {
-  call.require_room(filter->memory_usage() + filter->bytes_to_add(call.args.remaining()));
+  call.require_room(filter->memory_usage() + filter->bytes_to_add(call.args.remaining()),
+                    filter->memory_usage());
   Bloom* edited = nullptr;
   for (const std::string_view item : call.args.take_rest()) {
     const Bloom::Hash hash(item);

@@ -8,7 +8,7 @@ namespace cardis::commands {
 inline void expect_growth(Call& call, const Found<types::String>& string, std::size_t size) {
   const std::size_t old_size = string ? string->size() : 0;
   if (size <= old_size) return;
-  call.require_room(size);
+  call.require_room(size, old_size);
   const bool stays_in_place = string && size <= string->memory_usage();
   call.expect_work(copying(stays_in_place ? size - old_size : size));
 }

@@ -11,15 +11,8 @@ constexpr int kMostPinnedAttempts = 3;
 /// A write with this many arguments would copy most pieces of a large value, and take far longer
 /// than it holds its one stripe when it runs in place.
 constexpr std::size_t kManyArguments = 1000;
-/// Room for ordinary replies under a tiny `maxmemory`.
-constexpr std::size_t kReplyAllowedAnyway = 16 * 1024 * 1024;
 
 bool is_write(const LongRequest& request) { return (request.flags() & kWrite) != 0; }
-
-/// What `maxmemory` allows the reply to a read.
-std::size_t most_reply_bytes(const config::Settings& settings) {
-  return settings.maxmemory == 0 ? SIZE_MAX : std::max(settings.maxmemory, kReplyAllowedAnyway);
-}
 
 }  // namespace
 
@@ -52,7 +45,7 @@ void Worker::run(const LongRequest& request) {
 
   const config::Settings& settings = *live_.settings;
   if (session.reply.overflowed() && !is_write(request) &&
-      most_reply_bytes(settings) < settings.client_output_limit) {
+      reply_limit(settings) < settings.client_output_limit) {
     session.reply = {};
     in_place_.reply_error(session, "OOM the reply would take more than 'maxmemory'.");
   }
@@ -63,8 +56,7 @@ void Worker::run(const LongRequest& request) {
 void Worker::prepare(const LongRequest& request, Session& session) {
   const config::Settings& settings = live_.settings.refresh();
   request.prepare(session);
-  session.reply.set_limit(std::min(settings.client_output_limit,
-                                   is_write(request) ? SIZE_MAX : most_reply_bytes(settings)));
+  session.reply.set_limit(reply_limit(settings));
   live_.tell_time();
 }
 
@@ -90,6 +82,7 @@ bool Worker::run_pinned(const LongRequest& request, Session& session) {
   txn.begin(scratch_.now);
   keys->copy_to(txn);
   txn.effects() = {};
+  txn.publish_memory();
   if (!is_write(request)) txn.forbid_changes();
   Invoker(scratch_).invoke(session, request.command, request.request());
 
