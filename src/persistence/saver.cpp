@@ -129,7 +129,7 @@ void Saver::resume_log() {
     manifest.covers.assign(snapshot_ ? 1 : 0, snapshot_.value_or(0));
     manifest.replaced_by.reset();
     manifest.saved.reset();
-    if (!manifest.synced) manifest.synced.emplace();
+    if (!manifest.synced) manifest.synced = Manifest::Extent();
     log_.amend(manifest);
   }
   if (manifest.increments.empty()) add_increment();
@@ -256,7 +256,7 @@ void Saver::rewrite() {
     Manifest next;
     next.increments = {continues_log ? add_increment() : log_.next_increment()};
     next.base = log_.next_base();
-    next.synced.emplace();
+    next.synced = Manifest::Extent();
     if (snapshot_) next.covers = {*snapshot_};
     write_base(next, continues_log);
   } catch (...) {
