@@ -151,6 +151,11 @@ void Loop::tick() {
   if (keeps_house_)
     instance_.sampler.sample(instance_.clock.now(), instance_.stats, instance_.used_memory());
   memory_peak_ = std::max(memory_peak_, instance_.used_memory());
+  if (hooks_.trim_heap && !saw_load_end_ && !instance_.loading) {
+    saw_load_end_ = true;
+    trims_due_ = 1;  // to give back what loading used
+    trim_heap_if_worthwhile();
+  }
   if (++ticks_ % kTicksPerSecond != 0) return;
 
   const Millis now = instance_.clock.now();

@@ -108,8 +108,8 @@ class Loop {
   std::uint64_t ticks_ = 0;
   bool housekeeping_ = false;
   std::size_t memory_peak_ = 0;
-  /// The first gives back what loading used.
-  int trims_due_ = 1;
+  bool saw_load_end_ = false;
+  int trims_due_ = 0;
   std::atomic<bool> trimming_ = false;
   bool stopped_ = false;
 };
