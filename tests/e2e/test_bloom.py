@@ -24,7 +24,7 @@ def test_a_filter_that_fills(client):
     info = bloom.info("f")
     assert (info[b"Capacity"] if isinstance(info, dict) else info.capacity) == 2
     with pytest.raises(redis.ResponseError, match="bad error rate"):
-        bloom.reserve("g", "x", 10)
+        bloom.create("g", "x", 10)
     client.set("text", "a")
     assert bloom.exists("text", "a") == 0
 
