@@ -116,7 +116,8 @@ TEST(ConcurrentReplication, AReplicaWhoseDiskFailsNeitherAcknowledgesNorBuffers)
   for (int i = 0; i < 100; ++i) primary.client.call({"SET", std::to_string(i), value});
   ASSERT_TRUE(eventually([&] { return replica.instance.journal.stuck(); }));
   EXPECT_EQ(primary.run("WAIT 1 50"), "0");
-  EXPECT_EQ(replica.point(), logged);
+  // The first WAIT may end before its GETACK is logged. That moves the offset, but no SET does.
+  EXPECT_LT(replica.point().offset - logged.offset, value.size());
   EXPECT_LT(replica.instance.keyspace.count(0).keys, 10);
 
   replica.disk.heal();
